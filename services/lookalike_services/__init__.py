@@ -1,0 +1,1 @@
+"""The four gRPC services of lookalike, and what they share."""

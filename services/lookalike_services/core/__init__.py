@@ -1,0 +1,1 @@
+"""Pure mathematics that the services share. Knows nothing of gRPC or storage."""

@@ -1,0 +1,1 @@
+"""Turns pictures into features and thumbnails. Keeps nothing."""

@@ -1,0 +1,1 @@
+"""Ranks images over a disposable, columnar replica of each collection."""

@@ -1,0 +1,1 @@
+"""What every service needs, written once: settings, start-up, errors and storage."""

@@ -1,0 +1,1 @@
+"""Keeps each user's feedback rounds and revised databases. Knows nothing of ranking."""
