@@ -45,6 +45,17 @@ class Layout:
 
 DESCRIPTORS = Layout(
     (
+        # The database revision paper
+        Block("bitmaps", "<u8", (48,)),
+        Block("moments", "<f4", (6,)),
+        Block("cooccurrence", "<f4", (4,)),
+        Block("edges", "u1", (64,)),
+        Block("centre", "<u2", (64,)),
+        # The fuzzy texture paper
         Block("coarseness", "<f4", (6,)),
+        Block("contrast", "<f4", (25,)),
+        Block("directionality", "<f4", (16,)),
+        # The adaptive method
+        Block("perceived", "<f4", (3,)),
     )
 )

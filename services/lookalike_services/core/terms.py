@@ -1,0 +1,57 @@
+"""The nine texture terms, and their adaptive meaning: monotone curves over three perceived scales."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lookalike_services.core import cmeans
+from lookalike_services.core.layout import Floats, Records
+
+TEXTURE_TERMS = (
+    "fine",
+    "medium coarseness",
+    "coarse",
+    "low contrast",
+    "medium contrast",
+    "high contrast",
+    "isotropic",
+    "medium directionality",
+    "directional",
+)
+
+_LEAST_GAP = 0.01
+"""Centres are kept this far apart, so that a uniform collection is "medium" rather than undefined."""
+
+_STEEPNESS = 4.0
+
+
+@dataclass(frozen=True)
+class Terms:
+    """For coarseness, contrast and directionality: the low, medium and high c-means centre."""
+
+    centres: Floats
+
+    @classmethod
+    def fit(cls, sample: Records) -> Self:
+        return cls(np.array([_centres(scale) for scale in sample["perceived"].T], np.float32))
+
+    def memberships(self, records: Records) -> Floats:
+        """Shape (n, 9), in the order of `TEXTURE_TERMS`. The three terms of a feature sum to 1."""
+        low, medium, high = self.centres.T
+        values = records["perceived"]
+        below, above = _shoulder(values, medium, low), _shoulder(values, medium, high)
+        between = np.maximum(1 - below - above, 0)
+        return np.stack((below, between, above), axis=2).reshape(len(records), len(TEXTURE_TERMS))
+
+
+def _centres(values: Floats) -> tuple[float, float, float]:
+    points = values[:, None]
+    low, medium, high = np.sort(cmeans.fit(points, cmeans.spread_start(points, values, 3)).ravel())
+    return min(low, medium - _LEAST_GAP), medium, max(high, medium + _LEAST_GAP)
+
+
+def _shoulder(values: Floats, inner: Floats, outer: Floats) -> Floats:
+    """Rises through 0.5 midway between two centres. It nears 1 slowly enough to rank the extremes."""
+    beyond = _STEEPNESS * ((values - inner) / (outer - inner) - 0.5)
+    return np.asarray(0.5 + 0.5 * beyond / np.sqrt(1 + beyond * beyond), np.float32)

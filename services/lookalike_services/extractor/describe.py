@@ -1,0 +1,59 @@
+"""Every descriptor of one picture, as one record."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike_services.core.layout import DESCRIPTORS, Records
+from lookalike_services.extractor.descriptors import colour, tamura
+from lookalike_services.extractor.descriptors.cooccurrence import cooccurrence
+from lookalike_services.extractor.descriptors.edges import edge_histogram
+from lookalike_services.extractor.scaling import Pixels, converted, resized
+
+Blocks = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Views:
+    """The copies that descriptors share. Fixed sizes let any two pictures be compared."""
+
+    grey: Pixels
+    grey_256: Pixels
+    rgb_128: Pixels
+    hsv_128: Pixels
+
+    @classmethod
+    def of(cls, pixels: Pixels) -> Self:
+        grey, rgb_128 = converted(pixels, cv2.COLOR_RGB2GRAY), resized(pixels, 128, 128)
+        return cls(grey, resized(grey, 256, 256), rgb_128, converted(rgb_128, cv2.COLOR_RGB2HSV_FULL))
+
+
+def describe(pixels: Pixels) -> Records:
+    """One record for RGB pixels of at most 640 on the long side, as `decode` gives them."""
+    views = Views.of(pixels)
+    record = np.zeros(1, DESCRIPTORS.dtype)
+    for name, values in (paper_blocks(views) | adaptive_blocks(views)).items():
+        record[name] = values
+    return record
+
+
+def paper_blocks(views: Views) -> Blocks:
+    return {
+        "bitmaps": colour.bitmaps(views.hsv_128),
+        "moments": colour.moments(views.hsv_128),
+        "cooccurrence": cooccurrence(views.grey_256),
+        "edges": edge_histogram(views.grey_256),
+        "centre": colour.central_histogram(views.rgb_128),
+        "coarseness": tamura.coarseness(views.grey),
+        "contrast": tamura.contrast(views.grey),
+        "directionality": tamura.directionality(views.grey),
+    }
+
+
+def adaptive_blocks(views: Views) -> Blocks:
+    grey = views.grey_256
+    sizes, directions = tamura.coarseness(grey), tamura.directionality(grey)
+    return {"perceived": np.array([sizes @ np.arange(6), grey.std(), directions @ directions])}

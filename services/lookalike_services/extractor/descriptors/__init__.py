@@ -1,0 +1,1 @@
+"""Plain array functions, each of which measures one thing about a picture."""
