@@ -1,0 +1,10 @@
+"""The client for asyncio: the same names as `lookalike`, awaited.
+
+This package is the source of `lookalike.blocking`; only `primitives` is written for each.
+"""
+
+from lookalike.aio.client import Client, connect, local
+from lookalike.aio.collection import Collection
+from lookalike.aio.session import Session
+
+__all__ = ["Client", "Collection", "Session", "connect", "local"]

@@ -1,0 +1,1 @@
+"""The blocking client. All but `primitives` is generated from `lookalike.aio`."""

@@ -1,0 +1,133 @@
+# Generated from ../aio/collection.py by `make generate`.
+"""A collection: adding, reading, deleting and searching its images."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import Unpack
+
+from lookalike import errors, limits
+from lookalike.metadata import Fields
+from lookalike.queries import Options, Query, listed
+from lookalike.results import CollectionInfo, Hits, Image, Report
+from lookalike.uploads import NewImage, PictureFile
+from lookalike.v1 import common_pb2, indexer_pb2, retrieval_pb2, session_pb2
+
+from .ingest import Ingest, Progress
+from .primitives import Sized, each, off_loop
+from .session import Session
+from .transport import Transport, request_id
+
+
+class Collection(Sized):
+    def __init__(self, transport: Transport, message: common_pb2.Collection) -> None:
+        self._transport = transport
+        self.name: str = message.name
+        self.model: str = message.model
+
+    def __repr__(self) -> str:
+        return f"Collection({self.name!r}, model={self.model!r})"
+
+    def info(self) -> CollectionInfo:
+        request = indexer_pb2.GetCollectionRequest(collection=self.name)
+        response = self._transport.call(request, indexer_pb2.GetCollectionResponse)
+        return CollectionInfo.read(response.collection)
+
+    def count(self) -> int:
+        return (self.info()).image_count
+
+    def add(
+        self,
+        image: PictureFile,
+        id: str | None = None,
+        *,
+        metadata: Fields | None = None,
+        version: str = "",
+        location: str | None = None,
+    ) -> str:
+        """Adds or replaces one image and returns its id. The arguments are those of `NewImage`."""
+        return Ingest(self._transport, self.name).one(NewImage(image, id, metadata, version, location))
+
+    def add_many(self, images: Iterable[NewImage], *, progress: Progress | None = None) -> Report:
+        """Adds or replaces images. A bad one fails alone, and the report says why."""
+        return Ingest(self._transport, self.name, progress).many(images)
+
+    def add_folder(self, folder: str | os.PathLike[str], *, progress: Progress | None = None) -> Report:
+        """Adds the new and changed pictures under a folder, with their relative paths as ids."""
+        return Ingest(self._transport, self.name, progress).folder(folder)
+
+    def delete(self, ids: str | Iterable[str]) -> int:
+        """Deletes images, and returns how many of them existed."""
+        deleted = 0
+        for batch in _in_batches(ids):
+            with errors.checking("these ids"):
+                request = indexer_pb2.DeleteImagesRequest(
+                    request_id=request_id(), collection=self.name, ids=batch
+                )
+            deleted += (self._transport.call(request, indexer_pb2.DeleteImagesResponse)).deleted_count
+        return deleted
+
+    def get(self, ids: str | Iterable[str], *, thumbnails: bool = False) -> list[Image]:
+        """The images of these ids, in order."""
+        images: list[Image] = []
+        for batch in _in_batches(ids):
+            with errors.checking("these ids"):
+                request = indexer_pb2.GetImagesRequest(
+                    collection=self.name, ids=batch, with_thumbnails=thumbnails
+                )
+            response = self._transport.call(request, indexer_pb2.GetImagesResponse)
+            images.extend(map(Image.read, response.images))
+        return images
+
+    def thumbnail(self, id: str) -> bytes:
+        """A JPEG of at most 256 pixels a side."""
+        return (self.get([id], thumbnails=True))[0].thumbnail
+
+    def images(self, *, thumbnails: bool = False) -> Iterator[Image]:
+        """Every image, fetched a page at a time, in no particular order."""
+        request = indexer_pb2.ListImagesRequest(collection=self.name, with_thumbnails=thumbnails)
+        for page in self._transport.pages(request, indexer_pb2.ListImagesResponse):
+            for image in page.images:
+                yield Image.read(image)
+
+    def ids(self) -> list[str]:
+        """Every id, sorted."""
+        request = indexer_pb2.ListImagesRequest(collection=self.name, page_size=limits.IDS_PER_REQUEST)
+        pages = self._transport.pages(request, indexer_pb2.ListImagesResponse)
+        return sorted([image.id for page in pages for image in page.images])
+
+    def search(self, words: str | None = None, **options: Unpack[Options]) -> Hits:
+        """The best images for words, examples or both. `lookalike.queries.Options` lists the options."""
+        request = self._request(Query(words, **options))
+        return Hits(self._transport.call(request, retrieval_pb2.SearchResponse))
+
+    def search_many(self, queries: Iterable[Query | str]) -> Iterator[Hits | errors.LookalikeError]:
+        """Runs searches over one stream. Yields, in order, the hits or the error of each."""
+
+        def requests() -> Iterator[retrieval_pb2.StreamSearchRequest]:
+            for query in each(listed(queries) if isinstance(queries, str) else queries):
+                search = self._request(Query(query) if isinstance(query, str) else query)
+                yield retrieval_pb2.StreamSearchRequest(search=search)
+
+        with closing(self._transport.stream(requests(), retrieval_pb2.StreamSearchResponse)) as responses:
+            for response in responses:
+                failed = response.HasField("failure")
+                yield errors.from_failure(response.failure) if failed else Hits(response.result)
+
+    def start_session(self, words: str | None = None, **options: Unpack[Options]) -> Session:
+        """Starts a search that feedback can refine. Takes what `search` takes; `limit` is the page size."""
+        search = self._request(Query(words, **options))
+        request = session_pb2.StartSessionRequest(request_id=request_id(), search=search)
+        response = self._transport.call(request, session_pb2.StartSessionResponse)
+        return Session(self._transport, response.session)
+
+    def _request(self, query: Query) -> retrieval_pb2.SearchRequest:
+        return off_loop(query.request, self.name) if query.reads_files else query.request(self.name)
+
+
+def _in_batches(ids: str | Iterable[str]) -> list[list[str]]:
+    with errors.checking("these ids"):
+        ids = listed(ids)
+    return [
+        ids[start : start + limits.IDS_PER_REQUEST] for start in range(0, len(ids), limits.IDS_PER_REQUEST)
+    ]

@@ -1,0 +1,104 @@
+# Generated from ../aio/session.py by `make generate`.
+"""A search that improves with each round of feedback."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+from lookalike import errors
+from lookalike.queries import listed
+from lookalike.results import Hits, SessionInfo
+from lookalike.v1 import session_pb2
+
+from .transport import Conversation, Transport, request_id
+
+_UNARY_RESPONSES: dict[str, Any] = {
+    "resume": session_pb2.GetSessionResponse,
+    "feedback": session_pb2.GiveFeedbackResponse,
+    "undo": session_pb2.UndoFeedbackResponse,
+}
+
+
+class Session:
+    """A handle on a session, which the server keeps. Its attributes describe the current page."""
+
+    id: str
+    hits: Hits
+    round: int
+    """1 on the first page."""
+    relevant: list[str]
+    """The ticked ids, in the order they were ticked."""
+    irrelevant: list[str]
+    finished: bool
+    info: SessionInfo
+
+    def __init__(self, transport: Transport, message: session_pb2.Session) -> None:
+        self._transport = transport
+        self._conversation: Conversation[session_pb2.ConverseResponse] | None = None
+        self._show(message)
+
+    def __repr__(self) -> str:
+        return f"Session({self.id!r}, round={self.round}, {len(self.relevant)} relevant)"
+
+    def feedback(
+        self,
+        relevant: str | Iterable[str] = (),
+        irrelevant: str | Iterable[str] = (),
+        *,
+        reject_unmarked: bool = True,
+    ) -> Hits:
+        """Marks images by id and moves to the next page. An earlier mark stands until it is reversed.
+
+        The page's unmarked images are rejected, as with the paper's tick boxes, or with
+        `reject_unmarked=False` only passed over.
+        """
+        with errors.checking("these marks, which must be image ids"):
+            request = session_pb2.GiveFeedbackRequest(
+                request_id=request_id(),
+                session_id=self.id,
+                revision=self._revision,
+                relevant=listed(relevant),
+                irrelevant=listed(irrelevant),
+                reject_unmarked=reject_unmarked,
+            )
+        return self._act("feedback", request)
+
+    def undo(self) -> Hits:
+        """Takes back the last feedback and returns to its page."""
+        request = session_pb2.UndoFeedbackRequest(
+            request_id=request_id(), session_id=self.id, revision=self._revision
+        )
+        return self._act("undo", request)
+
+    def refresh(self) -> Hits:
+        """Fetches the current page, after the session has moved on elsewhere."""
+        return self._act("resume", session_pb2.GetSessionRequest(session_id=self.id))
+
+    def delete(self) -> None:
+        request = session_pb2.DeleteSessionRequest(request_id=request_id(), session_id=self.id)
+        self._transport.call(request, session_pb2.DeleteSessionResponse)
+
+    @contextmanager
+    def stream(self) -> Iterator[Self]:
+        """Within this block, rounds travel over one bidirectional stream instead of a call each."""
+        conversation = self._conversation = Conversation(self._transport, session_pb2.ConverseResponse)
+        try:
+            yield self
+        finally:
+            conversation.close()
+            self._conversation = None
+
+    def _act(self, action: str, request: Any) -> Hits:
+        if self._conversation is None:
+            response = self._transport.call(request, _UNARY_RESPONSES[action])
+        else:
+            response = self._conversation.ask(session_pb2.ConverseRequest(**{action: request}))
+        self._show(response.session)
+        return self.hits
+
+    def _show(self, message: session_pb2.Session) -> None:
+        self.info = SessionInfo.read(message.summary)
+        self.id, self.round, self._revision = self.info.id, self.info.round, message.summary.revision
+        self.hits = Hits(message.page)
+        self.relevant, self.irrelevant = list(message.relevant), list(message.irrelevant)
+        self.finished = message.finished

@@ -1,0 +1,162 @@
+"""How clients and a server meet in a data folder.
+
+The server holds one file lock and each client holds another. The system drops a lock when its process
+ends, however it ends, so neither side can be left waiting for one that is gone.
+"""
+
+import os
+import secrets
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import platformdirs
+from filelock import BaseFileLock, FileLock, Timeout
+
+from lookalike.errors import InvalidInputError, UnavailableError
+
+START_SECONDS = 300
+POLL_SECONDS = 0.02
+
+
+def default_folder() -> Path:
+    return platformdirs.user_data_path("lookalike", appauthor=False)
+
+
+def _lock(path: Path) -> BaseFileLock:
+    return FileLock(path, thread_local=False)
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        with _lock(path).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+class Rendezvous:
+    def __init__(self, data: Path) -> None:
+        self.data = data
+        self.folder = data / "run"
+        self.leases = self.folder / "clients"
+        self.address_file = self.folder / "address"
+        self.server_lock = self.folder / "server.lock"
+        self.on_demand = self.folder / "on-demand"  # exists while a server that stops by itself is wanted
+        self.log = self.folder / "server.log"
+
+    def prepare(self) -> None:
+        self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        self.leases.mkdir(exist_ok=True)
+
+    def door(self) -> BaseFileLock:
+        """Held while a client arrives or leaves, and while the server decides to stop."""
+        return _lock(self.folder / "door.lock")
+
+    def occupy(self, on_demand: bool) -> BaseFileLock:
+        """Makes this process the folder's one server, or raises `filelock.Timeout`."""
+        self.prepare()
+        lock = _lock(self.server_lock)
+        lock.acquire(timeout=1)  # clients take it for an instant, to see whether it is free
+        self.address_file.unlink(missing_ok=True)
+        self.on_demand.unlink(missing_ok=True)
+        if on_demand:
+            self.on_demand.touch()
+        return lock
+
+    def announce(self, address: str) -> None:
+        draft = self.address_file.with_suffix(".new")
+        draft.write_text(address)
+        draft.replace(self.address_file)
+
+    def has_clients(self) -> bool:
+        for lease in self.leases.iterdir():
+            if _is_held(lease):
+                return True
+            lease.unlink(missing_ok=True)
+        return False
+
+    def dismiss_if_idle(self) -> bool:
+        """Whether an on-demand server is to stop. If so, no client will join it. Hold the door to ask."""
+        if not self.on_demand.exists() or self.has_clients():
+            return False
+        self.address_file.unlink(missing_ok=True)
+        self.on_demand.unlink()
+        return True
+
+    def is_dismissed(self) -> bool:
+        """For an on-demand server. It looks for clients itself, since a killed one dismisses nobody."""
+        with suppress(Timeout), self.door().acquire(blocking=False):
+            self.dismiss_if_idle()
+        return not self.on_demand.exists()
+
+
+class LocalServer:
+    """A client's hold on the server of a data folder, which it starts if there is none."""
+
+    def __init__(self, data: str | os.PathLike[str] | None) -> None:
+        self._place = Rendezvous(Path(data or default_folder()).expanduser().absolute())
+        self._lease = _lock(self._place.leases / f"{secrets.token_hex(8)}.lock")
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def join(self) -> str:
+        """The server's address."""
+        place = self._place
+        try:
+            place.prepare()
+        except OSError as error:
+            raise InvalidInputError(f"Cannot keep data in {place.data}: {error.strerror}.") from error
+        with place.door():
+            if not self._lease.is_locked:
+                self._lease.acquire()
+            started = None
+            deadline = time.monotonic() + START_SECONDS
+            while time.monotonic() < deadline:
+                if _is_held(place.server_lock):
+                    if place.address_file.exists():
+                        return place.address_file.read_text()
+                elif started is None:
+                    started = self._process = self._start()
+                elif started.poll() is not None:
+                    cause = place.log.read_text(errors="replace").strip().rpartition("\n")[2]
+                    raise UnavailableError(f"The server for {place.data} did not start: {cause}")
+                time.sleep(POLL_SECONDS)
+        raise UnavailableError(f"The server for {place.data} did not start in time. See {place.log}.")
+
+    def leave(self) -> None:
+        """The last client waits until a server that was started on demand is gone."""
+        place = self._place
+        if not self._lease.is_locked:
+            return
+        with place.door():
+            self._lease.release()
+            if not place.dismiss_if_idle():
+                return
+            while _is_held(place.server_lock):
+                time.sleep(POLL_SECONDS)
+        if self._process:
+            self._process.wait()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        if find_spec("lmdb") is None:
+            raise UnavailableError(
+                "A local server needs the `server` extra. Install lookalike[server], or connect to a server."
+            )
+        place = self._place
+        place.address_file.unlink(missing_ok=True)
+        command = [sys.executable, "-P", "-m", "lookalike_services.main", "--data", str(place.data)]
+        with place.log.open("wb") as log:
+            process = subprocess.Popen(
+                [*command, "--listen", "127.0.0.1:0", "--on-demand"],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # Ctrl-C in one client must not stop the others' server
+            )
+        threading.Thread(target=process.wait, daemon=True).start()  # reaps it, whenever it ends
+        return process

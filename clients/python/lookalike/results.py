@@ -1,0 +1,123 @@
+"""What the SDK returns."""
+
+import datetime
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from lookalike import metadata
+from lookalike.v1 import common_pb2, indexer_pb2, retrieval_pb2, session_pb2
+
+
+@dataclass(frozen=True)
+class CollectionInfo:
+    name: str
+    model: str
+    image_count: int
+    outdated_count: int
+    """Images that searches leave out until they are added again, after an upgrade."""
+    sources: list[str]
+    """The folders that were indexed into it."""
+
+    @classmethod
+    def read(cls, message: common_pb2.Collection) -> Self:
+        sources = [source.name for source in message.sources]
+        return cls(message.name, message.model, message.image_count, message.outdated_count, sources)
+
+
+@dataclass(frozen=True)
+class Image:
+    id: str
+    metadata: dict[str, Any]
+    location: str
+    """The path or URL of the original, if it came from one."""
+    source: str
+    version: str
+    thumbnail: bytes = field(repr=False)
+    """A JPEG; empty unless it was asked for."""
+
+    @classmethod
+    def read(cls, message: common_pb2.Image) -> Self:
+        fields = metadata.unpack(message.metadata)
+        return cls(message.id, fields, message.location, message.source, message.version, message.thumbnail)
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    score: float
+    """From 0 to 1."""
+    explanation: dict[str, float]
+    """The image's membership in each clause of the query."""
+    metadata: dict[str, Any]
+    location: str
+    """The path or URL of the original, if it came from one."""
+
+    @classmethod
+    def read(cls, message: retrieval_pb2.Hit) -> Self:
+        image = message.image
+        explanation = {degree.name: degree.value for degree in message.explanation}
+        return cls(image.id, message.score, explanation, metadata.unpack(image.metadata), image.location)
+
+
+class Hits(list[Hit]):
+    """A list of hits, best first, that also says how its query was understood."""
+
+    def __init__(self, message: retrieval_pb2.SearchResponse) -> None:
+        super().__init__(map(Hit.read, message.hits))
+        self.understood: str = message.understood
+        self.stale: bool = message.stale
+        """The indexer was down, so recent changes may be missing."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    id: str
+    reason: str
+
+
+@dataclass
+class Report:
+    """What became of the images of one call."""
+
+    added: int = 0
+    """New images, and those whose picture or metadata changed."""
+    unchanged: int = 0
+    failed: list[Failure] = field(default_factory=list)
+
+    @property
+    def done(self) -> int:
+        return self.added + self.unchanged + len(self.failed)
+
+    def count(self, results: Iterable[indexer_pb2.AddResult]) -> None:
+        for result in results:
+            if result.outcome == indexer_pb2.OUTCOME_FAILED:
+                self.failed.append(Failure(result.id, result.failure.message))
+            elif result.outcome == indexer_pb2.OUTCOME_UNCHANGED:
+                self.unchanged += 1
+            else:
+                self.added += 1
+
+
+@dataclass(frozen=True)
+class SessionInfo:
+    id: str
+    collection: str
+    method: str
+    understood: str
+    round: int
+    relevant_counts: list[int]
+    """How many images were ticked after each feedback so far."""
+    updated: datetime.datetime
+
+    @classmethod
+    def read(cls, message: session_pb2.SessionSummary) -> Self:
+        return cls(
+            message.id,
+            message.collection,
+            retrieval_pb2.Method.Name(message.method).removeprefix("METHOD_").lower(),
+            message.understood,
+            message.round,
+            list(message.relevant_counts),
+            message.update_time.ToDatetime(datetime.UTC),
+        )

@@ -1,0 +1,100 @@
+"""Pictures on their way to the indexer: reading them, and packing them into requests."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from lookalike import limits, metadata
+from lookalike.errors import InvalidInputError, LookalikeError, UnreadableImageError, checking
+from lookalike.names import to_text
+from lookalike.v1 import indexer_pb2
+
+PictureFile = str | os.PathLike[str] | bytes | bytearray | memoryview
+"""A picture's file, as its path or its bytes."""
+
+# Small enough that several are in flight at once, and that an interrupted run loses little.
+BATCH_IMAGES = 32
+BATCH_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class NewImage:
+    """One image for `Collection.add_many`."""
+
+    image: PictureFile
+    id: str | None = None
+    """By default the file's absolute path, or for bytes their SHA-256."""
+    metadata: metadata.Fields | None = None
+    """Replaces the image's earlier fields. With None they are kept."""
+    version: str = ""
+    """A tag for this state of the file, such as an ETag."""
+    location: str | None = None
+    """Where the original is kept. By default the file's absolute path."""
+    source: str = ""
+
+    def identify(self) -> str:
+        if self.id is not None:
+            return self.id
+        if isinstance(self.image, str | os.PathLike):
+            return self._path()
+        return hashlib.sha256(self.image).hexdigest()
+
+    def read(self) -> indexer_pb2.NewImage:
+        with checking("this image"):
+            message = indexer_pb2.NewImage(
+                id=self.identify(),
+                metadata=None if self.metadata is None else metadata.pack(self.metadata),
+                version=self.version,
+                location=self._path() if self.location is None else self.location,
+                source=self.source,
+            )
+            if message.ByteSize() > limits.MESSAGE_BYTES // limits.PICTURES_PER_REQUEST:
+                raise ValueError("its id, metadata or location is far over the limit")
+            message.content = read_picture(self.image)
+        return message
+
+    def _path(self) -> str:
+        is_path = isinstance(self.image, str | os.PathLike)
+        return to_text(str(Path(self.image).expanduser().absolute())) if is_path else ""  # type: ignore[arg-type]
+
+
+def read_picture(file: PictureFile) -> bytes:
+    if isinstance(file, bytes | bytearray | memoryview):
+        _check_size(len(file), "The picture")
+        return bytes(file)
+    path = Path(file).expanduser()
+    try:
+        with path.open("rb") as stream:
+            _check_size(os.fstat(stream.fileno()).st_size, to_text(str(path)))
+            return stream.read()
+    except OSError as error:
+        message = f"Cannot read {to_text(str(path))}: {error.strerror}."
+        raise UnreadableImageError(message, "UNREADABLE_IMAGE") from error
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > limits.PICTURE_BYTES:
+        message = f"{name} has {size:,} bytes; the limit is {limits.PICTURE_BYTES:,}. Save a smaller copy."
+        raise InvalidInputError(message, "LIMIT_EXCEEDED")
+
+
+def batches(
+    images: Iterable[NewImage], on_failure: Callable[[NewImage, LookalikeError], None]
+) -> Iterator[list[indexer_pb2.NewImage]]:
+    """Reads the files one batch at a time. A file that cannot be read fails alone."""
+    batch: list[indexer_pb2.NewImage] = []
+    size = 0
+    for image in images:
+        try:
+            batch.append(image.read())
+        except LookalikeError as error:
+            on_failure(image, error)
+            continue
+        size += batch[-1].ByteSize()
+        if len(batch) == BATCH_IMAGES or size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

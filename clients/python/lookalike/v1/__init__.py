@@ -1,0 +1,1 @@
+"""The stubs of the gRPC API, generated from protos/lookalike/v1."""

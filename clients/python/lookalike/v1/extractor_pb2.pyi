@@ -1,0 +1,42 @@
+from lookalike.v1 import common_pb2 as _common_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Picture(_message.Message):
+    __slots__ = ("content",)
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    content: bytes
+    def __init__(self, content: _Optional[bytes] = ...) -> None: ...
+
+class DescribePicturesRequest(_message.Message):
+    __slots__ = ("pictures", "for_query")
+    PICTURES_FIELD_NUMBER: _ClassVar[int]
+    FOR_QUERY_FIELD_NUMBER: _ClassVar[int]
+    pictures: _containers.RepeatedCompositeFieldContainer[Picture]
+    for_query: bool
+    def __init__(self, pictures: _Optional[_Iterable[_Union[Picture, _Mapping]]] = ..., for_query: bool = ...) -> None: ...
+
+class DescribePicturesResponse(_message.Message):
+    __slots__ = ("layout", "descriptions")
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTIONS_FIELD_NUMBER: _ClassVar[int]
+    layout: str
+    descriptions: _containers.RepeatedCompositeFieldContainer[Description]
+    def __init__(self, layout: _Optional[str] = ..., descriptions: _Optional[_Iterable[_Union[Description, _Mapping]]] = ...) -> None: ...
+
+class Description(_message.Message):
+    __slots__ = ("features", "thumbnail", "facts", "failure")
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    THUMBNAIL_FIELD_NUMBER: _ClassVar[int]
+    FACTS_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    features: bytes
+    thumbnail: bytes
+    facts: _common_pb2.Metadata
+    failure: _common_pb2.Failure
+    def __init__(self, features: _Optional[bytes] = ..., thumbnail: _Optional[bytes] = ..., facts: _Optional[_Union[_common_pb2.Metadata, _Mapping]] = ..., failure: _Optional[_Union[_common_pb2.Failure, _Mapping]] = ...) -> None: ...

@@ -1,0 +1,263 @@
+from lookalike.v1 import common_pb2 as _common_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    OUTCOME_UNSPECIFIED: _ClassVar[Outcome]
+    OUTCOME_ADDED: _ClassVar[Outcome]
+    OUTCOME_REPLACED: _ClassVar[Outcome]
+    OUTCOME_UNCHANGED: _ClassVar[Outcome]
+    OUTCOME_FAILED: _ClassVar[Outcome]
+OUTCOME_UNSPECIFIED: Outcome
+OUTCOME_ADDED: Outcome
+OUTCOME_REPLACED: Outcome
+OUTCOME_UNCHANGED: Outcome
+OUTCOME_FAILED: Outcome
+
+class CreateCollectionRequest(_message.Message):
+    __slots__ = ("request_id", "name", "model", "exist_ok")
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    EXIST_OK_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    name: str
+    model: str
+    exist_ok: bool
+    def __init__(self, request_id: _Optional[str] = ..., name: _Optional[str] = ..., model: _Optional[str] = ..., exist_ok: bool = ...) -> None: ...
+
+class CreateCollectionResponse(_message.Message):
+    __slots__ = ("collection",)
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: _common_pb2.Collection
+    def __init__(self, collection: _Optional[_Union[_common_pb2.Collection, _Mapping]] = ...) -> None: ...
+
+class GetCollectionRequest(_message.Message):
+    __slots__ = ("collection",)
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    def __init__(self, collection: _Optional[str] = ...) -> None: ...
+
+class GetCollectionResponse(_message.Message):
+    __slots__ = ("collection",)
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: _common_pb2.Collection
+    def __init__(self, collection: _Optional[_Union[_common_pb2.Collection, _Mapping]] = ...) -> None: ...
+
+class ListCollectionsRequest(_message.Message):
+    __slots__ = ("page_size", "page_token")
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    page_size: int
+    page_token: str
+    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListCollectionsResponse(_message.Message):
+    __slots__ = ("collections", "next_page_token")
+    COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    collections: _containers.RepeatedCompositeFieldContainer[_common_pb2.Collection]
+    next_page_token: str
+    def __init__(self, collections: _Optional[_Iterable[_Union[_common_pb2.Collection, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class DeleteCollectionRequest(_message.Message):
+    __slots__ = ("request_id", "collection")
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    collection: str
+    def __init__(self, request_id: _Optional[str] = ..., collection: _Optional[str] = ...) -> None: ...
+
+class DeleteCollectionResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ClaimSourceRequest(_message.Message):
+    __slots__ = ("collection", "source")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    source: str
+    def __init__(self, collection: _Optional[str] = ..., source: _Optional[str] = ...) -> None: ...
+
+class ClaimSourceResponse(_message.Message):
+    __slots__ = ("source",)
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    source: _common_pb2.Source
+    def __init__(self, source: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
+
+class CheckImagesRequest(_message.Message):
+    __slots__ = ("collection", "entries")
+    class Entry(_message.Message):
+        __slots__ = ("id", "version", "content_hash")
+        ID_FIELD_NUMBER: _ClassVar[int]
+        VERSION_FIELD_NUMBER: _ClassVar[int]
+        CONTENT_HASH_FIELD_NUMBER: _ClassVar[int]
+        id: str
+        version: str
+        content_hash: bytes
+        def __init__(self, id: _Optional[str] = ..., version: _Optional[str] = ..., content_hash: _Optional[bytes] = ...) -> None: ...
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    entries: _containers.RepeatedCompositeFieldContainer[CheckImagesRequest.Entry]
+    def __init__(self, collection: _Optional[str] = ..., entries: _Optional[_Iterable[_Union[CheckImagesRequest.Entry, _Mapping]]] = ...) -> None: ...
+
+class CheckImagesResponse(_message.Message):
+    __slots__ = ("missing", "stale", "known_content")
+    MISSING_FIELD_NUMBER: _ClassVar[int]
+    STALE_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_CONTENT_FIELD_NUMBER: _ClassVar[int]
+    missing: _containers.RepeatedScalarFieldContainer[str]
+    stale: _containers.RepeatedScalarFieldContainer[str]
+    known_content: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, missing: _Optional[_Iterable[str]] = ..., stale: _Optional[_Iterable[str]] = ..., known_content: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class NewImage(_message.Message):
+    __slots__ = ("id", "content", "content_hash", "metadata", "source", "version", "location")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_HASH_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    LOCATION_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    content: bytes
+    content_hash: bytes
+    metadata: _common_pb2.Metadata
+    source: str
+    version: str
+    location: str
+    def __init__(self, id: _Optional[str] = ..., content: _Optional[bytes] = ..., content_hash: _Optional[bytes] = ..., metadata: _Optional[_Union[_common_pb2.Metadata, _Mapping]] = ..., source: _Optional[str] = ..., version: _Optional[str] = ..., location: _Optional[str] = ...) -> None: ...
+
+class AddImagesRequest(_message.Message):
+    __slots__ = ("request_id", "collection", "images")
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    IMAGES_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    collection: str
+    images: _containers.RepeatedCompositeFieldContainer[NewImage]
+    def __init__(self, request_id: _Optional[str] = ..., collection: _Optional[str] = ..., images: _Optional[_Iterable[_Union[NewImage, _Mapping]]] = ...) -> None: ...
+
+class AddImagesResponse(_message.Message):
+    __slots__ = ("results",)
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    results: _containers.RepeatedCompositeFieldContainer[AddResult]
+    def __init__(self, results: _Optional[_Iterable[_Union[AddResult, _Mapping]]] = ...) -> None: ...
+
+class AddResult(_message.Message):
+    __slots__ = ("id", "outcome", "failure")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    outcome: Outcome
+    failure: _common_pb2.Failure
+    def __init__(self, id: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, str]] = ..., failure: _Optional[_Union[_common_pb2.Failure, _Mapping]] = ...) -> None: ...
+
+class GetImagesRequest(_message.Message):
+    __slots__ = ("collection", "ids", "with_thumbnails")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    WITH_THUMBNAILS_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    ids: _containers.RepeatedScalarFieldContainer[str]
+    with_thumbnails: bool
+    def __init__(self, collection: _Optional[str] = ..., ids: _Optional[_Iterable[str]] = ..., with_thumbnails: bool = ...) -> None: ...
+
+class GetImagesResponse(_message.Message):
+    __slots__ = ("images",)
+    IMAGES_FIELD_NUMBER: _ClassVar[int]
+    images: _containers.RepeatedCompositeFieldContainer[_common_pb2.Image]
+    def __init__(self, images: _Optional[_Iterable[_Union[_common_pb2.Image, _Mapping]]] = ...) -> None: ...
+
+class ListImagesRequest(_message.Message):
+    __slots__ = ("collection", "page_size", "page_token", "with_thumbnails")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    WITH_THUMBNAILS_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    page_size: int
+    page_token: str
+    with_thumbnails: bool
+    def __init__(self, collection: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., with_thumbnails: bool = ...) -> None: ...
+
+class ListImagesResponse(_message.Message):
+    __slots__ = ("images", "next_page_token")
+    IMAGES_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    images: _containers.RepeatedCompositeFieldContainer[_common_pb2.Image]
+    next_page_token: str
+    def __init__(self, images: _Optional[_Iterable[_Union[_common_pb2.Image, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class DeleteImagesRequest(_message.Message):
+    __slots__ = ("request_id", "collection", "ids")
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    collection: str
+    ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, request_id: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class DeleteImagesResponse(_message.Message):
+    __slots__ = ("deleted_count",)
+    DELETED_COUNT_FIELD_NUMBER: _ClassVar[int]
+    deleted_count: int
+    def __init__(self, deleted_count: _Optional[int] = ...) -> None: ...
+
+class Position(_message.Message):
+    __slots__ = ("identity", "epoch", "revision", "began_at")
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    BEGAN_AT_FIELD_NUMBER: _ClassVar[int]
+    identity: bytes
+    epoch: bytes
+    revision: int
+    began_at: int
+    def __init__(self, identity: _Optional[bytes] = ..., epoch: _Optional[bytes] = ..., revision: _Optional[int] = ..., began_at: _Optional[int] = ...) -> None: ...
+
+class ReadFeedRequest(_message.Message):
+    __slots__ = ("collection", "position", "statistics_version")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    STATISTICS_VERSION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    position: Position
+    statistics_version: str
+    def __init__(self, collection: _Optional[str] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., statistics_version: _Optional[str] = ...) -> None: ...
+
+class ReadFeedResponse(_message.Message):
+    __slots__ = ("restart", "position", "head", "layout", "statistics_version", "statistics", "removed_keys", "keys", "images", "features")
+    RESTART_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    HEAD_FIELD_NUMBER: _ClassVar[int]
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    STATISTICS_VERSION_FIELD_NUMBER: _ClassVar[int]
+    STATISTICS_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_KEYS_FIELD_NUMBER: _ClassVar[int]
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    IMAGES_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    restart: bool
+    position: Position
+    head: int
+    layout: str
+    statistics_version: str
+    statistics: bytes
+    removed_keys: bytes
+    keys: bytes
+    images: _containers.RepeatedScalarFieldContainer[bytes]
+    features: bytes
+    def __init__(self, restart: bool = ..., position: _Optional[_Union[Position, _Mapping]] = ..., head: _Optional[int] = ..., layout: _Optional[str] = ..., statistics_version: _Optional[str] = ..., statistics: _Optional[bytes] = ..., removed_keys: _Optional[bytes] = ..., keys: _Optional[bytes] = ..., images: _Optional[_Iterable[bytes]] = ..., features: _Optional[bytes] = ...) -> None: ...

@@ -1,0 +1,182 @@
+from lookalike.v1 import common_pb2 as _common_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Method(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    METHOD_UNSPECIFIED: _ClassVar[Method]
+    METHOD_ADAPTIVE: _ClassVar[Method]
+    METHOD_PAPER: _ClassVar[Method]
+    METHOD_PAPER_DR: _ClassVar[Method]
+METHOD_UNSPECIFIED: Method
+METHOD_ADAPTIVE: Method
+METHOD_PAPER: Method
+METHOD_PAPER_DR: Method
+
+class Example(_message.Message):
+    __slots__ = ("content", "id")
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    content: bytes
+    id: str
+    def __init__(self, content: _Optional[bytes] = ..., id: _Optional[str] = ...) -> None: ...
+
+class Cutoffs(_message.Message):
+    __slots__ = ("level1", "level2", "retrieval_set")
+    LEVEL1_FIELD_NUMBER: _ClassVar[int]
+    LEVEL2_FIELD_NUMBER: _ClassVar[int]
+    RETRIEVAL_SET_FIELD_NUMBER: _ClassVar[int]
+    level1: int
+    level2: int
+    retrieval_set: int
+    def __init__(self, level1: _Optional[int] = ..., level2: _Optional[int] = ..., retrieval_set: _Optional[int] = ...) -> None: ...
+
+class SearchRequest(_message.Message):
+    __slots__ = ("collection", "words", "examples", "method", "limit", "min_score", "exact", "cutoffs")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    WORDS_FIELD_NUMBER: _ClassVar[int]
+    EXAMPLES_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    MIN_SCORE_FIELD_NUMBER: _ClassVar[int]
+    EXACT_FIELD_NUMBER: _ClassVar[int]
+    CUTOFFS_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    words: str
+    examples: _containers.RepeatedCompositeFieldContainer[Example]
+    method: Method
+    limit: int
+    min_score: float
+    exact: bool
+    cutoffs: Cutoffs
+    def __init__(self, collection: _Optional[str] = ..., words: _Optional[str] = ..., examples: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., method: _Optional[_Union[Method, str]] = ..., limit: _Optional[int] = ..., min_score: _Optional[float] = ..., exact: bool = ..., cutoffs: _Optional[_Union[Cutoffs, _Mapping]] = ...) -> None: ...
+
+class SearchResponse(_message.Message):
+    __slots__ = ("hits", "understood", "stale")
+    HITS_FIELD_NUMBER: _ClassVar[int]
+    UNDERSTOOD_FIELD_NUMBER: _ClassVar[int]
+    STALE_FIELD_NUMBER: _ClassVar[int]
+    hits: _containers.RepeatedCompositeFieldContainer[Hit]
+    understood: str
+    stale: bool
+    def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., understood: _Optional[str] = ..., stale: bool = ...) -> None: ...
+
+class Hit(_message.Message):
+    __slots__ = ("image", "score", "explanation")
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    EXPLANATION_FIELD_NUMBER: _ClassVar[int]
+    image: _common_pb2.Image
+    score: float
+    explanation: _containers.RepeatedCompositeFieldContainer[Degree]
+    def __init__(self, image: _Optional[_Union[_common_pb2.Image, _Mapping]] = ..., score: _Optional[float] = ..., explanation: _Optional[_Iterable[_Union[Degree, _Mapping]]] = ...) -> None: ...
+
+class Degree(_message.Message):
+    __slots__ = ("name", "value")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    value: float
+    def __init__(self, name: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+
+class StreamSearchRequest(_message.Message):
+    __slots__ = ("search",)
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    search: SearchRequest
+    def __init__(self, search: _Optional[_Union[SearchRequest, _Mapping]] = ...) -> None: ...
+
+class StreamSearchResponse(_message.Message):
+    __slots__ = ("result", "failure")
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    result: SearchResponse
+    failure: _common_pb2.Failure
+    def __init__(self, result: _Optional[_Union[SearchResponse, _Mapping]] = ..., failure: _Optional[_Union[_common_pb2.Failure, _Mapping]] = ...) -> None: ...
+
+class ListTermsRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListTermsResponse(_message.Message):
+    __slots__ = ("terms",)
+    TERMS_FIELD_NUMBER: _ClassVar[int]
+    terms: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, terms: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ResolvedQuery(_message.Message):
+    __slots__ = ("search", "collection_identity", "layout", "examples")
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    EXAMPLES_FIELD_NUMBER: _ClassVar[int]
+    search: SearchRequest
+    collection_identity: bytes
+    layout: str
+    examples: bytes
+    def __init__(self, search: _Optional[_Union[SearchRequest, _Mapping]] = ..., collection_identity: _Optional[bytes] = ..., layout: _Optional[str] = ..., examples: _Optional[bytes] = ...) -> None: ...
+
+class Marks(_message.Message):
+    __slots__ = ("relevant", "irrelevant", "passed")
+    RELEVANT_FIELD_NUMBER: _ClassVar[int]
+    IRRELEVANT_FIELD_NUMBER: _ClassVar[int]
+    PASSED_FIELD_NUMBER: _ClassVar[int]
+    relevant: _containers.RepeatedScalarFieldContainer[str]
+    irrelevant: _containers.RepeatedScalarFieldContainer[str]
+    passed: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, relevant: _Optional[_Iterable[str]] = ..., irrelevant: _Optional[_Iterable[str]] = ..., passed: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class RevisedDatabase(_message.Message):
+    __slots__ = ("ids", "scores")
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    SCORES_FIELD_NUMBER: _ClassVar[int]
+    ids: _containers.RepeatedScalarFieldContainer[str]
+    scores: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, ids: _Optional[_Iterable[str]] = ..., scores: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class StepRequest(_message.Message):
+    __slots__ = ("search", "resolved", "marks", "database", "required_ids")
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    RESOLVED_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    DATABASE_FIELD_NUMBER: _ClassVar[int]
+    REQUIRED_IDS_FIELD_NUMBER: _ClassVar[int]
+    search: SearchRequest
+    resolved: ResolvedQuery
+    marks: Marks
+    database: RevisedDatabase
+    required_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, search: _Optional[_Union[SearchRequest, _Mapping]] = ..., resolved: _Optional[_Union[ResolvedQuery, _Mapping]] = ..., marks: _Optional[_Union[Marks, _Mapping]] = ..., database: _Optional[_Union[RevisedDatabase, _Mapping]] = ..., required_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class StepResponse(_message.Message):
+    __slots__ = ("resolved", "page", "database", "finished")
+    RESOLVED_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    DATABASE_FIELD_NUMBER: _ClassVar[int]
+    FINISHED_FIELD_NUMBER: _ClassVar[int]
+    resolved: ResolvedQuery
+    page: SearchResponse
+    database: RevisedDatabase
+    finished: bool
+    def __init__(self, resolved: _Optional[_Union[ResolvedQuery, _Mapping]] = ..., page: _Optional[_Union[SearchResponse, _Mapping]] = ..., database: _Optional[_Union[RevisedDatabase, _Mapping]] = ..., finished: bool = ...) -> None: ...
+
+class FindImagesRequest(_message.Message):
+    __slots__ = ("collection", "collection_identity", "ids")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    collection_identity: bytes
+    ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, collection: _Optional[str] = ..., collection_identity: _Optional[bytes] = ..., ids: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class FindImagesResponse(_message.Message):
+    __slots__ = ("images",)
+    IMAGES_FIELD_NUMBER: _ClassVar[int]
+    images: _containers.RepeatedCompositeFieldContainer[_common_pb2.Image]
+    def __init__(self, images: _Optional[_Iterable[_Union[_common_pb2.Image, _Mapping]]] = ...) -> None: ...

@@ -1,0 +1,160 @@
+import datetime
+
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from lookalike.v1 import common_pb2 as _common_pb2
+from lookalike.v1 import retrieval_pb2 as _retrieval_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class SessionSummary(_message.Message):
+    __slots__ = ("id", "collection", "method", "understood", "round", "revision", "relevant_counts", "create_time", "update_time")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    UNDERSTOOD_FIELD_NUMBER: _ClassVar[int]
+    ROUND_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    RELEVANT_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    CREATE_TIME_FIELD_NUMBER: _ClassVar[int]
+    UPDATE_TIME_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    collection: str
+    method: _retrieval_pb2.Method
+    understood: str
+    round: int
+    revision: int
+    relevant_counts: _containers.RepeatedScalarFieldContainer[int]
+    create_time: _timestamp_pb2.Timestamp
+    update_time: _timestamp_pb2.Timestamp
+    def __init__(self, id: _Optional[str] = ..., collection: _Optional[str] = ..., method: _Optional[_Union[_retrieval_pb2.Method, str]] = ..., understood: _Optional[str] = ..., round: _Optional[int] = ..., revision: _Optional[int] = ..., relevant_counts: _Optional[_Iterable[int]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+
+class Session(_message.Message):
+    __slots__ = ("summary", "page", "relevant", "irrelevant", "finished")
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    RELEVANT_FIELD_NUMBER: _ClassVar[int]
+    IRRELEVANT_FIELD_NUMBER: _ClassVar[int]
+    FINISHED_FIELD_NUMBER: _ClassVar[int]
+    summary: SessionSummary
+    page: _retrieval_pb2.SearchResponse
+    relevant: _containers.RepeatedScalarFieldContainer[str]
+    irrelevant: _containers.RepeatedScalarFieldContainer[str]
+    finished: bool
+    def __init__(self, summary: _Optional[_Union[SessionSummary, _Mapping]] = ..., page: _Optional[_Union[_retrieval_pb2.SearchResponse, _Mapping]] = ..., relevant: _Optional[_Iterable[str]] = ..., irrelevant: _Optional[_Iterable[str]] = ..., finished: bool = ...) -> None: ...
+
+class StartSessionRequest(_message.Message):
+    __slots__ = ("request_id", "search")
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    search: _retrieval_pb2.SearchRequest
+    def __init__(self, request_id: _Optional[str] = ..., search: _Optional[_Union[_retrieval_pb2.SearchRequest, _Mapping]] = ...) -> None: ...
+
+class StartSessionResponse(_message.Message):
+    __slots__ = ("session",)
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    session: Session
+    def __init__(self, session: _Optional[_Union[Session, _Mapping]] = ...) -> None: ...
+
+class GetSessionRequest(_message.Message):
+    __slots__ = ("session_id",)
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    session_id: str
+    def __init__(self, session_id: _Optional[str] = ...) -> None: ...
+
+class GetSessionResponse(_message.Message):
+    __slots__ = ("session",)
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    session: Session
+    def __init__(self, session: _Optional[_Union[Session, _Mapping]] = ...) -> None: ...
+
+class GiveFeedbackRequest(_message.Message):
+    __slots__ = ("request_id", "session_id", "revision", "relevant", "irrelevant", "reject_unmarked")
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    RELEVANT_FIELD_NUMBER: _ClassVar[int]
+    IRRELEVANT_FIELD_NUMBER: _ClassVar[int]
+    REJECT_UNMARKED_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    session_id: str
+    revision: int
+    relevant: _containers.RepeatedScalarFieldContainer[str]
+    irrelevant: _containers.RepeatedScalarFieldContainer[str]
+    reject_unmarked: bool
+    def __init__(self, request_id: _Optional[str] = ..., session_id: _Optional[str] = ..., revision: _Optional[int] = ..., relevant: _Optional[_Iterable[str]] = ..., irrelevant: _Optional[_Iterable[str]] = ..., reject_unmarked: bool = ...) -> None: ...
+
+class GiveFeedbackResponse(_message.Message):
+    __slots__ = ("session",)
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    session: Session
+    def __init__(self, session: _Optional[_Union[Session, _Mapping]] = ...) -> None: ...
+
+class UndoFeedbackRequest(_message.Message):
+    __slots__ = ("request_id", "session_id", "revision")
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    session_id: str
+    revision: int
+    def __init__(self, request_id: _Optional[str] = ..., session_id: _Optional[str] = ..., revision: _Optional[int] = ...) -> None: ...
+
+class UndoFeedbackResponse(_message.Message):
+    __slots__ = ("session",)
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    session: Session
+    def __init__(self, session: _Optional[_Union[Session, _Mapping]] = ...) -> None: ...
+
+class ConverseRequest(_message.Message):
+    __slots__ = ("start", "resume", "feedback", "undo")
+    START_FIELD_NUMBER: _ClassVar[int]
+    RESUME_FIELD_NUMBER: _ClassVar[int]
+    FEEDBACK_FIELD_NUMBER: _ClassVar[int]
+    UNDO_FIELD_NUMBER: _ClassVar[int]
+    start: StartSessionRequest
+    resume: GetSessionRequest
+    feedback: GiveFeedbackRequest
+    undo: UndoFeedbackRequest
+    def __init__(self, start: _Optional[_Union[StartSessionRequest, _Mapping]] = ..., resume: _Optional[_Union[GetSessionRequest, _Mapping]] = ..., feedback: _Optional[_Union[GiveFeedbackRequest, _Mapping]] = ..., undo: _Optional[_Union[UndoFeedbackRequest, _Mapping]] = ...) -> None: ...
+
+class ConverseResponse(_message.Message):
+    __slots__ = ("session", "failure")
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    session: Session
+    failure: _common_pb2.Failure
+    def __init__(self, session: _Optional[_Union[Session, _Mapping]] = ..., failure: _Optional[_Union[_common_pb2.Failure, _Mapping]] = ...) -> None: ...
+
+class ListSessionsRequest(_message.Message):
+    __slots__ = ("page_size", "page_token")
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    page_size: int
+    page_token: str
+    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListSessionsResponse(_message.Message):
+    __slots__ = ("sessions", "next_page_token")
+    SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    sessions: _containers.RepeatedCompositeFieldContainer[SessionSummary]
+    next_page_token: str
+    def __init__(self, sessions: _Optional[_Iterable[_Union[SessionSummary, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class DeleteSessionRequest(_message.Message):
+    __slots__ = ("request_id", "session_id")
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    session_id: str
+    def __init__(self, request_id: _Optional[str] = ..., session_id: _Optional[str] = ...) -> None: ...
+
+class DeleteSessionResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...

@@ -1,0 +1,89 @@
+from lookalike.v1 import common_pb2 as _common_pb2
+from lookalike.v1 import retrieval_pb2 as _retrieval_pb2
+from lookalike.v1 import session_pb2 as _session_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class StoredCollection(_message.Message):
+    __slots__ = ("name", "identity", "model", "revision", "horizon", "image_counts", "sources", "fit")
+    class ImageCountsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    HORIZON_FIELD_NUMBER: _ClassVar[int]
+    IMAGE_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    SOURCES_FIELD_NUMBER: _ClassVar[int]
+    FIT_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    identity: bytes
+    model: str
+    revision: int
+    horizon: int
+    image_counts: _containers.ScalarMap[str, int]
+    sources: _containers.RepeatedCompositeFieldContainer[_common_pb2.Source]
+    fit: Fit
+    def __init__(self, name: _Optional[str] = ..., identity: _Optional[bytes] = ..., model: _Optional[str] = ..., revision: _Optional[int] = ..., horizon: _Optional[int] = ..., image_counts: _Optional[_Mapping[str, int]] = ..., sources: _Optional[_Iterable[_Union[_common_pb2.Source, _Mapping]]] = ..., fit: _Optional[_Union[Fit, _Mapping]] = ...) -> None: ...
+
+class Fit(_message.Message):
+    __slots__ = ("version", "layout", "revision", "image_count")
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    IMAGE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    version: str
+    layout: str
+    revision: int
+    image_count: int
+    def __init__(self, version: _Optional[str] = ..., layout: _Optional[str] = ..., revision: _Optional[int] = ..., image_count: _Optional[int] = ...) -> None: ...
+
+class StoredImage(_message.Message):
+    __slots__ = ("image", "given", "layout", "revision")
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    GIVEN_FIELD_NUMBER: _ClassVar[int]
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    image: _common_pb2.Image
+    given: _common_pb2.Metadata
+    layout: str
+    revision: int
+    def __init__(self, image: _Optional[_Union[_common_pb2.Image, _Mapping]] = ..., given: _Optional[_Union[_common_pb2.Metadata, _Mapping]] = ..., layout: _Optional[str] = ..., revision: _Optional[int] = ...) -> None: ...
+
+class StoredContent(_message.Message):
+    __slots__ = ("references", "facts")
+    REFERENCES_FIELD_NUMBER: _ClassVar[int]
+    FACTS_FIELD_NUMBER: _ClassVar[int]
+    references: int
+    facts: _common_pb2.Metadata
+    def __init__(self, references: _Optional[int] = ..., facts: _Optional[_Union[_common_pb2.Metadata, _Mapping]] = ...) -> None: ...
+
+class StoredSession(_message.Message):
+    __slots__ = ("summary", "query")
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    summary: _session_pb2.SessionSummary
+    query: _retrieval_pb2.ResolvedQuery
+    def __init__(self, summary: _Optional[_Union[_session_pb2.SessionSummary, _Mapping]] = ..., query: _Optional[_Union[_retrieval_pb2.ResolvedQuery, _Mapping]] = ...) -> None: ...
+
+class StoredRound(_message.Message):
+    __slots__ = ("new_marks", "page", "database", "finished")
+    NEW_MARKS_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    DATABASE_FIELD_NUMBER: _ClassVar[int]
+    FINISHED_FIELD_NUMBER: _ClassVar[int]
+    new_marks: _retrieval_pb2.Marks
+    page: _retrieval_pb2.SearchResponse
+    database: _retrieval_pb2.RevisedDatabase
+    finished: bool
+    def __init__(self, new_marks: _Optional[_Union[_retrieval_pb2.Marks, _Mapping]] = ..., page: _Optional[_Union[_retrieval_pb2.SearchResponse, _Mapping]] = ..., database: _Optional[_Union[_retrieval_pb2.RevisedDatabase, _Mapping]] = ..., finished: bool = ...) -> None: ...
