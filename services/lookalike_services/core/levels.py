@@ -13,7 +13,7 @@ from lookalike_services.core.layout import DESCRIPTORS, Floats, Records
 LEVEL1 = np.dtype([(name, DESCRIPTORS.dtype[name]) for name in ("bitmaps", "moments", "cooccurrence")])
 """Just what level 1 reads, since it alone scans the whole collection."""
 
-WEIGHTS = np.array([1.0, 2.0, 0.5], np.float32)
+WEIGHTS = np.array([1.0, 1.0, 0.25], np.float32)
 """Of the distances between moments, bitmaps and co-occurrence statistics, once each has mean 1."""
 
 _WORDS = LEVEL1["bitmaps"].shape[0]

@@ -1,8 +1,8 @@
 """Everything that is fitted to a collection, as one value that replicas can share."""
 
 import io
-from dataclasses import dataclass, fields
-from typing import Self, get_type_hints
+from dataclasses import dataclass, is_dataclass
+from typing import Any, Self, cast, get_type_hints
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from lookalike_services.core.terms import Terms
 
 @dataclass(frozen=True)
 class Statistics:
-    """Each member is a dataclass of arrays."""
+    """Members are dataclasses that hold only arrays and other such dataclasses."""
 
     paper_terms: PaperTerms
     terms: Terms
@@ -30,13 +30,23 @@ class Statistics:
     def to_bytes(self) -> bytes:
         """The arrays one after another, in NumPy's own format."""
         packed = io.BytesIO()
-        for member in vars(self).values():
-            for array in vars(member).values():
-                np.save(packed, array, allow_pickle=False)
+        _write(self, packed)
         return packed.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        packed = io.BytesIO(data)
-        members = get_type_hints(cls).values()
-        return cls(*(member(*(np.load(packed) for _ in fields(member))) for member in members))
+        return cast("Self", _read(cls, io.BytesIO(data)))
+
+
+def _write(value: Any, packed: io.BytesIO) -> None:
+    if is_dataclass(value):
+        for member in vars(value).values():
+            _write(member, packed)
+    else:
+        np.save(packed, value, allow_pickle=False)
+
+
+def _read(kind: Any, packed: io.BytesIO) -> Any:
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(*(_read(member, packed) for member in get_type_hints(kind).values()))
+    return np.load(packed, allow_pickle=False)

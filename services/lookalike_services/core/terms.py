@@ -24,6 +24,7 @@ _LEAST_GAP = 0.01
 """Centres are kept this far apart, so that a uniform collection is "medium" rather than undefined."""
 
 _STEEPNESS = 4.0
+"""An image on an outer centre belongs to its term by 0.95."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,11 @@ class Terms:
         return cls(np.array([_centres(scale) for scale in sample["perceived"].T], np.float32))
 
     def memberships(self, records: Records) -> Floats:
-        """Shape (n, 9), in the order of `TEXTURE_TERMS`. The three terms of a feature sum to 1."""
+        """Shape (n, 9), in the order of `TEXTURE_TERMS`. Medium is neither low nor high."""
         low, medium, high = self.centres.T
         values = records["perceived"]
         below, above = _shoulder(values, medium, low), _shoulder(values, medium, high)
-        between = np.maximum(1 - below - above, 0)
+        between = (1 - below) * (1 - above)
         return np.stack((below, between, above), axis=2).reshape(len(records), len(TEXTURE_TERMS))
 
 

@@ -11,6 +11,9 @@ from lookalike_services.extractor.scaling import Pixels, fitted
 LONGEST_SIDE = 640
 """The size of the Brodatz scans on which the texture paper measures."""
 
+FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "TIFF", "BMP", "PPM")
+"""Not all that Pillow reads: it would hand PostScript, for one, to an outside program."""
+
 _SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 
 
@@ -29,10 +32,10 @@ class Picture:
 
 def decode(content: bytes) -> Picture:
     try:
-        with Image.open(io.BytesIO(content)) as image:
+        with Image.open(io.BytesIO(content), formats=FORMATS) as image:
             return _picture(image)
     except UnidentifiedImageError as error:
-        raise UnreadableImage("not an image in a known format, such as JPEG, PNG, GIF or WebP") from error
+        raise UnreadableImage(f"not an image in one of these formats: {', '.join(FORMATS)}") from error
     except Image.DecompressionBombError as error:
         raise UnreadableImage(f"too large to decode, so reduce it first: {error}") from error
     except Exception as error:  # Pillow's decoders report damage with a dozen unrelated types
@@ -42,6 +45,7 @@ def decode(content: bytes) -> Picture:
 def _picture(image: Image.Image) -> Picture:
     width, height = image.size
     image.draft("RGB", fitted(width, height, LONGEST_SIDE))
+    image.load()  # a TIFF turns itself upright here, and drops its orientation
     if image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS:
         width, height = height, width
     ImageOps.exif_transpose(image, in_place=True)

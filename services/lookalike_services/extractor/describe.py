@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 from lookalike_services.core.layout import DESCRIPTORS, Records
 from lookalike_services.extractor.descriptors import colour, tamura
 from lookalike_services.extractor.descriptors.cooccurrence import cooccurrence
+from lookalike_services.extractor.descriptors.covariance import colour_covariance, texture_covariance
 from lookalike_services.extractor.descriptors.edges import edge_histogram
-from lookalike_services.extractor.scaling import Pixels, converted, resized
+from lookalike_services.extractor.descriptors.palette import palette
+from lookalike_services.extractor.descriptors.perceived import perceived
+from lookalike_services.extractor.scaling import Pixels, converted, pyramid, resized
 
 Blocks = dict[str, NDArray[Any]]
 
@@ -54,6 +57,10 @@ def paper_blocks(views: Views) -> Blocks:
 
 
 def adaptive_blocks(views: Views) -> Blocks:
-    grey = views.grey_256
-    sizes, directions = tamura.coarseness(grey), tamura.directionality(grey)
-    return {"perceived": np.array([sizes @ np.arange(6), grey.std(), directions @ directions])}
+    levels = pyramid(views.grey)
+    return {
+        "perceived": perceived(levels),
+        "palette": palette(views.hsv_128),
+        "colour_covariance": colour_covariance(views.rgb_128),
+        "texture_covariance": texture_covariance(levels),
+    }

@@ -27,3 +27,17 @@ def resized(pixels: Pixels, width: int, height: int) -> Pixels:
 def converted(rgb: Pixels, code: int) -> Pixels:
     """The picture in another of OpenCV's colour spaces."""
     return cast("Pixels", cv2.cvtColor(rgb, code))
+
+
+def pyramid(grey: Pixels) -> tuple[Pixels, ...]:
+    """Copies with about 256, 128, 64 and 32 pixels squared, each exactly half the one before.
+
+    They keep the picture's proportions, and so its angles, up to 16 to 1.
+    """
+    stretch = min(max(grey.shape[1] / grey.shape[0], 1 / 16), 16) ** 0.5
+    width, height = round(32 * stretch), round(32 / stretch)
+    levels = []
+    for factor in (8, 4, 2, 1):
+        grey = resized(grey, factor * width, factor * height)
+        levels.append(grey)
+    return tuple(levels)

@@ -1,0 +1,49 @@
+"""Several descriptors brought to one scale, and partly freed of what they repeat of each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lookalike_services.core.layout import Floats
+
+STRENGTH = 0.7
+"""0 keeps each direction's variance and 1 evens them all out, noise included."""
+
+SHRINKAGE = 0.015
+"""Directions with less than this share of the variance are hardly amplified any further."""
+
+_LEAST_VARIANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Whitening:
+    mean: Floats
+    projection: Floats
+
+    @classmethod
+    def fit(cls, parts: Sequence[Floats], weights: Sequence[float], dimensions: int) -> Self:
+        """Each part, of shape (n, its width), first gets a total deviation equal to its weight."""
+        values, count = np.hstack(parts), max(len(parts[0]), 1)
+        mean = (values.sum(axis=0, dtype=np.float64) / count).astype(np.float32)
+        values -= mean
+        covariance = (values.T @ values).astype(np.float64) / count
+
+        widths = [part.shape[1] for part in parts]
+        totals = np.add.reduceat(covariance.diagonal(), np.cumsum([0, *widths[:-1]]))
+        scales = np.repeat(np.array(weights) / np.sqrt(totals + _LEAST_VARIANCE), widths)
+        variances, axes = np.linalg.eigh(covariance * np.outer(scales, scales))
+        # A small sample's directions are mostly chance, so it is whitened less.
+        floor = (SHRINKAGE + 1 / count) * np.square(weights).sum()
+        gains = (variances[-dimensions:] + floor) ** (-STRENGTH / 2)
+        return cls(mean, (scales[:, None] * axes[:, -dimensions:] * gains).astype(np.float32))
+
+    def apply(self, parts: Sequence[Floats]) -> Floats:
+        return np.asarray((np.hstack(parts) - self.mean) @ self.projection, np.float32)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Rows scaled to length 1. A row of zeros stays as it is."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+    return np.asarray(vectors / np.maximum(lengths, np.finfo(np.float32).tiny), np.float32)
