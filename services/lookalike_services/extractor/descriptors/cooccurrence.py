@@ -1,13 +1,16 @@
 """The grey-level co-occurrence statistics of Sreedevi's database revision paper, section II.A."""
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from lookalike_services.core.kernel import kernel
 from lookalike_services.core.layout import Floats
-from lookalike_services.extractor.descriptors.counting import counts
 from lookalike_services.extractor.scaling import Pixels
 
 LEVELS = 8
 
+_SLOTS = LEVELS + 1  # the last stands for a neighbour outside the picture
 _SQUARED_GAPS = (np.subtract.outer(np.arange(LEVELS), np.arange(LEVELS)) ** 2).ravel()
 
 
@@ -16,16 +19,28 @@ def cooccurrence(grey: Pixels) -> Floats:
 
     Each is the mean over four symmetric matrices, of neighbours at 0, 45, 90 and 135 degrees.
     """
-    second = grey // (256 // LEVELS)
-    first = second * LEVELS
-    pairs = (
-        first[:, :-1] + second[:, 1:],
-        first[1:, :-1] + second[:-1, 1:],
-        first[:-1] + second[1:],
-        first[:-1, :-1] + second[1:, 1:],
+    levels = grey // (256 // LEVELS)
+    padded = np.asarray(
+        cv2.copyMakeBorder(levels, 0, 1, 1, 1, cv2.BORDER_CONSTANT, value=(LEVELS,)), np.uint8
     )
-    directed = np.array([counts(codes, LEVELS**2) / codes.size for codes in pairs]).reshape(4, LEVELS, LEVELS)
-    matrices = (directed + directed.transpose(0, 2, 1)).reshape(4, -1) / 2
+    triples = np.zeros((2, LEVELS, _SLOTS, _SLOTS), np.uint32)
+    _count_triples(padded, np.empty((2, grey.shape[1]), np.uint16), triples.reshape(2, -1))
+    directed = np.concatenate((triples.sum(axis=2), triples.sum(axis=3)))[..., :LEVELS]
+    symmetric = (directed + directed.transpose(0, 2, 1)).reshape(4, -1)
+    matrices = symmetric / symmetric.sum(axis=1, keepdims=True)
     seen, mean = matrices[matrices > 0], matrices.sum(axis=0) / 4
     energy, entropy = seen @ seen / 4, -seen @ np.log(seen) / 4
     return np.array([energy, entropy, mean @ _SQUARED_GAPS, mean @ (1 / (1 + _SQUARED_GAPS))], np.float32)
+
+
+@kernel
+def _count_triples(padded: Pixels, codes: NDArray[np.uint16], triples: NDArray[np.uint32]) -> None:
+    # Counting a pixel with two neighbours at once halves the increments, which cannot be vectorised.
+    for y in range(len(padded) - 1):
+        level, below = padded[y], padded[y + 1]
+        for x in range(codes.shape[1]):
+            codes[0, x] = (level[x + 1] * _SLOTS + level[x + 2]) * _SLOTS + below[x + 1]
+            codes[1, x] = (level[x + 1] * _SLOTS + below[x]) * _SLOTS + below[x + 2]
+        for x in range(codes.shape[1]):
+            triples[0, codes[0, x]] += 1
+            triples[1, codes[1, x]] += 1

@@ -6,12 +6,14 @@ from numpy.typing import NDArray
 from lookalike_services.core.kernel import kernel
 from lookalike_services.core.layout import Floats
 
+_CHUNK = 16384  # stays in the first-level cache, and its counts fit in 16 bits
+
 
 def counts(codes: NDArray[np.uint8], bins: int) -> Floats:
     """How often each code below `bins` occurs. Higher codes mark pixels that do not count."""
-    tallies = np.zeros((4, 256), np.uint32)
-    _tally(codes.ravel(), tallies)
-    return np.asarray(tallies[:, :bins].sum(axis=0), np.float32)
+    histogram = np.zeros(bins, np.float32)
+    _count(codes.ravel(), histogram)
+    return histogram
 
 
 def shares(histogram: Floats) -> Floats:
@@ -21,10 +23,12 @@ def shares(histogram: Floats) -> Floats:
 
 
 @kernel
-def _tally(codes: NDArray[np.uint8], tallies: NDArray[np.uint32]) -> None:
-    # Neighbours often share a code; in separate tallies they need not wait for each other.
-    for group in range(len(codes) // 4):
-        for lane in range(4):
-            tallies[lane, codes[4 * group + lane]] += 1
-    for index in range(len(codes) // 4 * 4, len(codes)):
-        tallies[0, codes[index]] += 1
+def _count(codes: NDArray[np.uint8], histogram: Floats) -> None:
+    # For few bins, a vectorised pass for each is faster than one pass of scattered increments.
+    for start in range(0, len(codes), _CHUNK):
+        chunk = codes[start : start + _CHUNK]
+        for code in range(len(histogram)):
+            count = np.uint16(0)
+            for index in range(len(chunk)):
+                count = np.uint16(count + (chunk[index] == np.uint8(code)))
+            histogram[code] += count

@@ -14,42 +14,43 @@ _GAINS = np.array([1 / 8, 1 / 8, 0.5**0.5 / 8, 0.5**0.5 / 8, 1 / 4], np.float32)
 
 
 def responses(plane: Pixels, cells: tuple[int, ...]) -> Floats:
-    """Shape (5, *cells): each cell's mean absolute response, for square cells of up to 16 pixels a side.
+    """Shape (5, *cells): each cell's mean absolute response, for square cells of 1, 2, 4, 8 or 16 pixels.
 
     The first four are Sobel slopes, in grey levels per pixel, across vertical, horizontal, diagonal
     and anti-diagonal edges. The fifth, a quarter of the Laplacian, responds to spots and thin lines.
     """
     side = plane.shape[0] // cells[0]
-    if plane.shape != (side * cells[0], side * cells[1]):
+    if side not in (1, 2, 4, 8, 16) or plane.shape != (side * cells[0], side * cells[1]):
         raise ValueError(f"a plane of shape {plane.shape} does not divide into {cells} square cells")
-    sums = np.zeros((FILTERS, *cells), np.float32)
     padded = np.asarray(cv2.copyMakeBorder(plane, 1, 1, 1, 1, cv2.BORDER_REFLECT_101), np.uint8)
-    _pool_responses(padded, np.zeros((FILTERS, plane.shape[1]), np.int16), sums)
+    strips = np.zeros((cells[0], FILTERS, plane.shape[1]), np.int16)
+    _sum_strips(padded, strips)
+    sums = strips.transpose(1, 0, 2).astype(np.float32, order="C")
+    while sums.shape[2] > cells[1]:
+        wide, sums = sums, np.empty((FILTERS, cells[0], sums.shape[2] // 2), np.float32)
+        _add_pairs(wide.ravel(), sums.ravel())
     return sums * (_GAINS / np.float32(side * side))
 
 
 @kernel
-def _pool_responses(padded: Pixels, strip: NDArray[np.int16], sums: Floats) -> None:
-    width = strip.shape[1]
-    side = width // sums.shape[2]
-    for row in range(sums.shape[1]):
-        for y in range(row * side, (row + 1) * side):
-            above, level, below = padded[y], padded[y + 1], padded[y + 2]
-            for x in range(width):
-                falling, rising = np.int16(below[x + 2] - above[x]), np.int16(above[x + 2] - below[x])
-                across = np.int16(falling + rising + 2 * np.int16(level[x + 2] - level[x]))
-                down = np.int16(falling - rising + 2 * np.int16(below[x + 1] - above[x + 1]))
-                strip[0, x] += abs(across)
-                strip[1, x] += abs(down)
-                strip[2, x] += abs(np.int16(across + down))
-                strip[3, x] += abs(np.int16(across - down))
-            for x in range(width):
-                around = above[x + 1] + below[x + 1] + level[x] + level[x + 2]
-                strip[4, x] += abs(np.int16(np.int16(around) - 4 * level[x + 1]))
-        for response in range(FILTERS):
-            line, pooled = strip[response], sums[response, row]
-            for offset in range(side):
-                for column in range(len(pooled)):
-                    pooled[column] += line[np.uint64(column * side + offset)]
-            for x in range(width):
-                line[x] = 0
+def _sum_strips(padded: Pixels, strips: NDArray[np.int16]) -> None:
+    height, width = padded.shape[0] - 2, padded.shape[1] - 2
+    for y in range(height):
+        above, level, below, row = padded[y], padded[y + 1], padded[y + 2], y * len(strips) // height
+        for x in range(width):
+            falling, rising = np.int16(below[x + 2] - above[x]), np.int16(above[x + 2] - below[x])
+            across = np.int16(falling + rising + 2 * np.int16(level[x + 2] - level[x]))
+            down = np.int16(falling - rising + 2 * np.int16(below[x + 1] - above[x + 1]))
+            strips[row, 0, x] += abs(across)
+            strips[row, 1, x] += abs(down)
+            strips[row, 2, x] += abs(np.int16(across + down))
+            strips[row, 3, x] += abs(np.int16(across - down))
+        for x in range(width):
+            around = np.int16(above[x + 1] + below[x + 1] + level[x] + level[x + 2])
+            strips[row, 4, x] += abs(np.int16(around - 4 * level[x + 1]))
+
+
+@kernel
+def _add_pairs(values: Floats, sums: Floats) -> None:
+    for index in range(len(sums)):
+        sums[index] = values[2 * index] + values[2 * index + 1]

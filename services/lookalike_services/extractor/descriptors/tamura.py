@@ -33,7 +33,7 @@ def coarseness(grey: Pixels) -> Floats:
 def contrast(grey: Pixels) -> Floats:
     """Shape (25,): deviation / kurtosis^(1/4) in a 5x5 grid, from 0 (flat) to 1 (half black, half white)."""
     blocks = np.zeros(GRID * GRID, np.float32)
-    _block_contrasts(grey, blocks)
+    _block_contrasts(grey, np.empty((3, grey.shape[1]), np.float32), blocks)
     return blocks
 
 
@@ -73,26 +73,31 @@ def _best_sizes(integral: NDArray[np.int32], keys: NDArray[np.int32], best: Pixe
 
 
 @kernel
-def _block_contrasts(grey: Pixels, blocks: Floats) -> None:
+def _block_contrasts(grey: Pixels, columns: Floats, blocks: Floats) -> None:
+    # Summing down whole rows first keeps the inner loops long.
     height, width = grey.shape
-    for block in range(GRID * GRID):
-        row, column = block // GRID, block % GRID
-        top, bottom = row * height // GRID, (row + 1) * height // GRID
-        left, right = column * width // GRID, (column + 1) * width // GRID
-        area, total, second, fourth = (bottom - top) * (right - left), 0, 0.0, 0.0
-        for y in range(top, bottom):
-            line = grey[y, left:right]
-            for x in range(right - left):
-                total += line[x]
-        mean = total / max(area, 1)
-        for y in range(top, bottom):
-            line = grey[y, left:right]
-            for x in range(right - left):
-                square = (line[x] - mean) * (line[x] - mean)
-                second += square
-                fourth += square * square
-        if fourth > 0:
-            blocks[block] = second / area / (fourth / area) ** 0.25 / 127.5
+    means, squares, fourths = columns[0], columns[1], columns[2]
+    for row in range(GRID):
+        band = grey[row * height // GRID : (row + 1) * height // GRID]
+        for x in range(width):
+            means[x] = squares[x] = fourths[x] = 0
+        for y in range(len(band)):
+            for x in range(width):
+                means[x] += band[y, x]
+        for column in range(GRID):
+            inside = means[column * width // GRID : (column + 1) * width // GRID]
+            inside[:] = inside.sum() / (len(band) * len(inside))
+        for y in range(len(band)):
+            for x in range(width):
+                square = (band[y, x] - means[x]) * (band[y, x] - means[x])
+                squares[x] += square
+                fourths[x] += square * square
+        for column in range(GRID):
+            left, right = column * width // GRID, (column + 1) * width // GRID
+            second, fourth = squares[left:right].sum(), fourths[left:right].sum()
+            if fourth > 0:
+                area = len(band) * (right - left)
+                blocks[row * GRID + column] = second / area / (fourth / area) ** 0.25 / 127.5
 
 
 @kernel
