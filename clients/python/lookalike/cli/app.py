@@ -1,0 +1,53 @@
+"""The commands, and the options that come before them."""
+
+import os
+from functools import partial
+from typing import Annotated
+
+import typer
+
+import lookalike
+from lookalike.cli import collections, demo, evaluate, index, refine, search
+from lookalike.cli.options import examples
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=examples(
+        "demo",
+        "index ~/Pictures",
+        "search coarse and high contrast",
+        "refine --image bus.jpg --sheet page.png",
+        "--server 127.0.0.1:50051 collections",
+    ),
+)
+app.command(epilog=demo.EXAMPLES)(demo.demo)
+app.command(epilog=index.EXAMPLES)(index.index)
+app.command(epilog=search.EXAMPLES)(search.search)
+app.command(epilog=refine.EXAMPLES)(refine.refine)
+app.command("eval", epilog=evaluate.EXAMPLES)(evaluate.evaluate)
+app.add_typer(collections.app, name="collections")
+
+
+@app.callback()
+def choose_server(
+    context: typer.Context,
+    server: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Use a running server. Or set LOOKALIKE_SERVER.")
+    ] = None,
+    data: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Keep the index in this folder. Or set LOOKALIKE_DATA.")
+    ] = None,
+) -> None:
+    """Find the image you mean: by words, by example, and by ticking the results that are right.
+
+    With neither --server nor --data, the index is kept in your own data folder.
+    """
+    if not server and not data:  # either option overrides both variables
+        server, data = os.environ.get("LOOKALIKE_SERVER"), os.environ.get("LOOKALIKE_DATA")
+    if server and data:
+        context.fail("Choose one of --server (LOOKALIKE_SERVER) and --data (LOOKALIKE_DATA).")
+    context.obj = partial(lookalike.connect, server) if server else partial(lookalike.local, data)

@@ -1,0 +1,55 @@
+"""`lookalike collections`."""
+
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from lookalike.cli import options
+from lookalike.cli.terminal import print_json, print_table, remark, say
+
+app = typer.Typer(
+    rich_markup_mode=None,
+    epilog=options.examples("collections", "collections --json", "collections delete tiles"),
+)
+
+
+@app.callback(invoke_without_command=True)
+def collections(context: typer.Context, as_json: options.Json = False) -> None:
+    """List or delete collections."""
+    if context.invoked_subcommand is None:
+        list_collections(context, as_json)
+
+
+@app.command("list", epilog=options.examples("collections list --json"))
+def list_collections(context: typer.Context, as_json: options.Json = False) -> None:
+    """List the collections. This is the default."""
+    found = options.open_client(context).collections()
+    if as_json:
+        print_json([asdict(info) for info in found])
+    elif not found:
+        say("There are no collections. Make one with `lookalike index FOLDER`.")
+    else:
+        rows = [(info.name, f"{info.image_count:,}", info.model, ", ".join(info.sources)) for info in found]
+        print_table(("name", "images", "model", "folders"), rows, "<><<")
+    for info in found:
+        if info.outdated_count:
+            remark(f"{info.name}: {info.outdated_count:,} images are left out until they are indexed again.")
+
+
+@app.command(epilog=options.examples("collections delete tiles", "collections delete tiles --yes"))
+def delete(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The collection.")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+) -> None:
+    """Delete a collection. The picture files stay as they are."""
+    if not yes and not sys.stdin.isatty():
+        context.fail("There is no terminal to ask on. Add --yes to delete the collection.")
+    client = options.open_client(context)
+    if not yes:
+        count = len(client.collection(name))
+        typer.confirm(f"Delete {name!r}, the index of {count:,} images?", abort=True, err=True)
+    client.delete_collection(name)
+    say(f"Deleted {name}.")

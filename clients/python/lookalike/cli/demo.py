@@ -1,0 +1,44 @@
+"""`lookalike demo`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import lookalike
+from lookalike import folders
+from lookalike.cli import options
+from lookalike.cli.terminal import remark, say
+
+EXAMPLES = options.examples("demo", "demo ~/Pictures --sheet mine.png")
+
+
+def demo(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FOLDER]", help="By default, the pictures that come with scikit-image."),
+    ] = None,
+    sheet: Annotated[
+        Path,
+        typer.Option(
+            metavar="FILE", dir_okay=False, callback=options.picture_to_write, help="Draw the results here."
+        ),
+    ] = Path("lookalike-demo.png"),
+) -> None:
+    """Search by words, by example and with feedback, and draw the results.
+
+    It starts its own services on a temporary folder, downloads nothing and keeps only the sheet.
+    """
+    from lookalike import sheets
+    from lookalike.cli import tour
+
+    folder = folder and folders.locate(folder)
+    remark("Starting the services. The first start compiles their kernels, which takes a while.")
+    with tempfile.TemporaryDirectory(prefix="lookalike-") as temporary:
+        scratch = Path(temporary)
+        with lookalike.local(scratch / "data") as client:
+            panels = tour.of_folder(client, folder) if folder else tour.of_samples(client, scratch)
+    sheets.draw(panels, tour.COLUMNS).save(sheet)
+    say()
+    say(f"Wrote {sheet}: open it to see these results.", bold=True)

@@ -1,0 +1,138 @@
+"""`lookalike refine`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lookalike import (
+    Collection,
+    InvalidInputError,
+    NotFoundError,
+    PreconditionError,
+    Session,
+    StaleRoundError,
+)
+from lookalike.cli import options
+from lookalike.cli.hits import draw_hits, hits_as_json, print_hits
+from lookalike.cli.terminal import complain, print_json, remark, say
+from lookalike.cli.ticks import read_marks
+
+EXAMPLES = options.examples(
+    "refine --image bus.jpg --sheet page.png",
+    "refine coarse and directional --method paper",
+    "refine --session ID",
+)
+ANSWERS = """\
+  1 3 5-8   tick these and reject the rest of the page (or: all, none)
+  !2        reject this one, even if it was ticked before
+  skip      pass over this page
+  undo      go back a page
+  quit      stop here; the session is kept"""
+
+
+def refine(
+    context: typer.Context,
+    words: options.Words = None,
+    images: options.Images = None,
+    likes: options.Likes = None,
+    resume: Annotated[str | None, typer.Option("--session", metavar="ID", help="Resume a session.")] = None,
+    name: options.CollectionName = options.DEFAULT_COLLECTION,
+    limit: options.Limit = 20,
+    method: options.Ranking = options.Method.adaptive,
+    min_score: options.MinScore = None,
+    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+) -> None:
+    """Search, then tick the right results to get better ones.
+
+    Answer each page with numbers and ranges such as `1 3 5-8`, or with undo or quit. The sheet is drawn
+    again for each page: keep it open in a viewer.
+    """
+    if resume is None:
+        query = options.make_query(context, words, images, likes, limit, method, min_score)
+        collection = options.open_collection(context, name)
+        session = collection.start_session(query.words, **query.options)
+    elif words or images or likes:
+        context.fail("A session keeps its query. Give --session or a new query, not both.")
+    else:
+        client = options.open_client(context)
+        session = client.session(resume)
+        collection = client.collection(session.info.collection)
+    remark(f"Understood as: {session.info.understood}")
+    _explain_answers()
+    try:
+        with session.stream():
+            refused = _converse(session, collection, sheet, as_json)
+    finally:
+        remark(f"To go on later: lookalike refine --session={session.id}")
+    if not as_json:
+        say(f"Ticked: {len(session.relevant)}", bold=True)
+        for id in session.relevant:
+            say(id)
+    raise typer.Exit(1 if refused else 0)
+
+
+def _converse(session: Session, collection: Collection, sheet: Path | None, as_json: bool) -> bool:
+    """Runs rounds until the user stops. Returns whether a script's answer was refused."""
+    _show(session, collection, sheet, as_json)
+    for answer in _answers():
+        try:
+            _act(session, answer)
+        except StaleRoundError:
+            complain("This session has moved on elsewhere, so that answer was not applied.")
+            session.refresh()
+        except (InvalidInputError, NotFoundError, PreconditionError) as error:
+            complain(str(error))
+        else:
+            _show(session, collection, sheet, as_json)
+            continue
+        if not sys.stdin.isatty():  # its later answers were meant for other pages
+            return True
+        _show(session, collection, sheet, as_json)
+    return False
+
+
+def _answers() -> Iterator[str]:
+    while True:
+        if sys.stdin.isatty():
+            typer.echo("Which are right? ", nl=False, err=True)
+        line = sys.stdin.readline()
+        answer = line.strip().lower()
+        if not line or answer in ("q", "quit", "exit", "done"):
+            return
+        if answer in ("", "?", "help"):  # a stray Enter must not reject a page
+            _explain_answers()
+        else:
+            yield answer
+
+
+def _act(session: Session, answer: str) -> None:
+    if answer in ("u", "undo"):
+        session.undo()
+    elif answer in ("none", "skip"):
+        session.feedback(reject_unmarked=answer == "none")
+    else:
+        session.feedback(*read_marks(answer, [hit.id for hit in session.hits]))
+
+
+def _show(session: Session, collection: Collection, sheet: Path | None, as_json: bool) -> None:
+    heading = f"Page {session.round}, {len(session.relevant)} ticked so far"
+    if sheet:
+        draw_hits(sheet, collection, session.hits, heading, session.relevant)
+    if as_json:
+        state = {name: getattr(session, name) for name in ("round", "finished", "relevant", "irrelevant")}
+        print_json({"session": session.id, **state, **hits_as_json(session.hits)})
+        return
+    say()
+    say(heading, bold=True)
+    print_hits(session.hits, session.relevant)
+    if session.finished:
+        remark("There is nothing more to show: quit, or undo.")
+
+
+def _explain_answers() -> None:
+    for line in ANSWERS.splitlines():
+        remark(line)
