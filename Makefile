@@ -1,0 +1,67 @@
+# Every target makes the environment that it needs, from Python 3.11 or later.
+PYTHON ?= python3
+VENV ?= .venv
+TOOLS ?= .tools
+BIN := $(VENV)/bin
+
+# Stubs refuse a runtime older than their generator, so it stays at the oldest gRPC that we support.
+GENERATORS := grpcio-tools==1.76.0 unasync==0.6.0 ruff==0.17.8
+BUF := @bufbuild/buf@1.76.0
+
+.PHONY: help demo test test-install lint lint-protos generate check-generated bench
+
+help:  ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
+
+# The folder travels in the environment, so that the shell never reads its name as code.
+demo: export DEMO_IMAGES := $(value IMAGES)
+demo: $(VENV)/.server  ## Search some pictures and draw the results (IMAGES=folder for your own)
+	@mkdir -p out
+	@$(BIN)/lookalike demo --sheet out/demo.png -- $${DEMO_IMAGES:+"$$DEMO_IMAGES"}
+
+test: $(VENV)/.dev  ## Run the tests (ARGS go to pytest)
+	$(BIN)/python -m pytest -m "not install" $(ARGS)
+
+test-install: $(VENV)/.dev  ## Install from a wheel and from git, and run what was installed
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/python -m pytest -m install tests/test_install.py
+
+lint: $(VENV)/.dev  ## Check style, types and the layers of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lint-protos:  ## Check the contracts with buf (needs Node.js)
+	npx --yes $(BUF) lint protos
+
+generate: $(TOOLS)/generate/.ready  ## Write the stubs and the blocking client
+	$(TOOLS)/generate/bin/python protos/generate.py
+
+check-generated: $(TOOLS)/generate/.ready  ## Fail if `make generate` would change anything
+	copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && \
+	cp -R pyproject.toml protos clients "$$copy" && \
+	rm "$$copy"/clients/python/lookalike/v1/*_pb2* && \
+	$(TOOLS)/generate/bin/python "$$copy/protos/generate.py" && \
+	diff -ru -x __pycache__ -x .ruff_cache clients "$$copy/clients"
+
+bench: $(VENV)/.dev  ## Time the product against plain implementations
+	$(BIN)/python -m tests.benchmarks.descriptors
+
+$(VENV)/.created:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+$(VENV)/.server: pyproject.toml $(VENV)/.created
+	$(BIN)/python -m pip install --quiet --editable ".[server]"
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml $(VENV)/.created
+	$(BIN)/python -m pip install --quiet --editable ".[server,dev]"
+	@touch $@ $(VENV)/.server
+
+$(TOOLS)/generate/.ready: Makefile
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet $(GENERATORS)
+	@touch $@
