@@ -1,8 +1,13 @@
 import os
+import secrets
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import lookalike
+from tests import pictures
+from tests.servers import Deployment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -15,3 +20,37 @@ def image_sets():
     if not folder.is_dir():
         pytest.skip("set LOOKALIKE_IMAGE_SETS to run the tests on real image sets")
     return folder
+
+
+@pytest.fixture(scope="session", params=["one process", "four processes"])
+def deployment(request, tmp_path_factory):
+    """Every test that uses it runs twice: with the services together, and apart."""
+    with Deployment(tmp_path_factory.mktemp("data"), apart=request.param == "four processes") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server_address(deployment):
+    return deployment.address
+
+
+@pytest.fixture(scope="session")
+def client(server_address):
+    with lookalike.connect(server_address) as connected:
+        yield connected
+
+
+@pytest.fixture
+def collection(client):
+    """An empty collection without a model."""
+    created = client.create_collection(f"test-{secrets.token_hex(4)}", model="none")
+    yield created
+    client.delete_collection(created.name)
+
+
+@pytest.fixture(scope="session")
+def families(client):
+    """Forty pictures in four families. Tests share it, so none may change it."""
+    created = client.create_collection("families", model="none")
+    created.add_many(lookalike.NewImage(content, id) for id, content in pictures.families().items())
+    return created

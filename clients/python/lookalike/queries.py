@@ -65,7 +65,7 @@ class Query:
                 method=METHODS[method],
                 limit=get("limit"),
                 min_score=get("min_score"),
-                exact=get("exact"),
+                exact=bool(get("exact")),
                 cutoffs=retrieval_pb2.Cutoffs(
                     level1=get("level1"), level2=get("level2"), retrieval_set=get("retrieval_set")
                 ),

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lookalike import limits, metadata
+from lookalike import limits
 from lookalike.errors import InvalidInputError, LookalikeError, UnreadableImageError, checking
+from lookalike.metadata import Fields, pack
 from lookalike.names import to_text
 from lookalike.v1 import indexer_pb2
 
@@ -26,7 +27,7 @@ class NewImage:
     image: PictureFile
     id: str | None = None
     """By default the file's absolute path, or for bytes their SHA-256."""
-    metadata: metadata.Fields | None = None
+    metadata: Fields | None = None
     """Replaces the image's earlier fields. With None they are kept."""
     version: str = ""
     """A tag for this state of the file, such as an ETag."""
@@ -45,7 +46,7 @@ class NewImage:
         with checking("this image"):
             message = indexer_pb2.NewImage(
                 id=self.identify(),
-                metadata=None if self.metadata is None else metadata.pack(self.metadata),
+                metadata=None if self.metadata is None else pack(self.metadata),
                 version=self.version,
                 location=self._path() if self.location is None else self.location,
                 source=self.source,
@@ -56,8 +57,9 @@ class NewImage:
         return message
 
     def _path(self) -> str:
-        is_path = isinstance(self.image, str | os.PathLike)
-        return to_text(str(Path(self.image).expanduser().absolute())) if is_path else ""  # type: ignore[arg-type]
+        if isinstance(self.image, str | os.PathLike):
+            return to_text(str(Path(self.image).expanduser().absolute()))
+        return ""
 
 
 def read_picture(file: PictureFile) -> bytes:

@@ -154,16 +154,18 @@ class StepRequest(_message.Message):
     def __init__(self, search: _Optional[_Union[SearchRequest, _Mapping]] = ..., resolved: _Optional[_Union[ResolvedQuery, _Mapping]] = ..., marks: _Optional[_Union[Marks, _Mapping]] = ..., database: _Optional[_Union[RevisedDatabase, _Mapping]] = ..., required_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StepResponse(_message.Message):
-    __slots__ = ("resolved", "page", "database", "finished")
+    __slots__ = ("resolved", "page", "database", "finished", "deleted_ids")
     RESOLVED_FIELD_NUMBER: _ClassVar[int]
     PAGE_FIELD_NUMBER: _ClassVar[int]
     DATABASE_FIELD_NUMBER: _ClassVar[int]
     FINISHED_FIELD_NUMBER: _ClassVar[int]
+    DELETED_IDS_FIELD_NUMBER: _ClassVar[int]
     resolved: ResolvedQuery
     page: SearchResponse
     database: RevisedDatabase
     finished: bool
-    def __init__(self, resolved: _Optional[_Union[ResolvedQuery, _Mapping]] = ..., page: _Optional[_Union[SearchResponse, _Mapping]] = ..., database: _Optional[_Union[RevisedDatabase, _Mapping]] = ..., finished: bool = ...) -> None: ...
+    deleted_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, resolved: _Optional[_Union[ResolvedQuery, _Mapping]] = ..., page: _Optional[_Union[SearchResponse, _Mapping]] = ..., database: _Optional[_Union[RevisedDatabase, _Mapping]] = ..., finished: bool = ..., deleted_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class FindImagesRequest(_message.Message):
     __slots__ = ("collection", "collection_identity", "ids")

@@ -24,10 +24,9 @@ _sym_db = _symbol_database.Default()
 
 from lookalike.v1 import common_pb2 as lookalike_dot_v1_dot_common__pb2
 from lookalike.v1 import retrieval_pb2 as lookalike_dot_v1_dot_retrieval__pb2
-from lookalike.v1 import session_pb2 as lookalike_dot_v1_dot_session__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1alookalike/v1/storage.proto\x12\x0clookalike.v1\x1a\x19lookalike/v1/common.proto\x1a\x1clookalike/v1/retrieval.proto\x1a\x1alookalike/v1/session.proto\"\xa6\x02\n\x10StoredCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08identity\x18\x02 \x01(\x0c\x12\r\n\x05model\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\x03\x12\x0f\n\x07horizon\x18\x05 \x01(\x03\x12\x45\n\x0cimage_counts\x18\x06 \x03(\x0b\x32/.lookalike.v1.StoredCollection.ImageCountsEntry\x12%\n\x07sources\x18\x07 \x03(\x0b\x32\x14.lookalike.v1.Source\x12\x1e\n\x03\x66it\x18\x08 \x01(\x0b\x32\x11.lookalike.v1.Fit\x1a\x32\n\x10ImageCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"M\n\x03\x46it\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06layout\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12\x13\n\x0bimage_count\x18\x04 \x01(\x03\"z\n\x0bStoredImage\x12\"\n\x05image\x18\x01 \x01(\x0b\x32\x13.lookalike.v1.Image\x12%\n\x05given\x18\x02 \x01(\x0b\x32\x16.lookalike.v1.Metadata\x12\x0e\n\x06layout\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\x03\"J\n\rStoredContent\x12\x12\n\nreferences\x18\x01 \x01(\x03\x12%\n\x05\x66\x61\x63ts\x18\x02 \x01(\x0b\x32\x16.lookalike.v1.Metadata\"j\n\rStoredSession\x12-\n\x07summary\x18\x01 \x01(\x0b\x32\x1c.lookalike.v1.SessionSummary\x12*\n\x05query\x18\x02 \x01(\x0b\x32\x1b.lookalike.v1.ResolvedQuery\"\xa4\x01\n\x0bStoredRound\x12&\n\tnew_marks\x18\x01 \x01(\x0b\x32\x13.lookalike.v1.Marks\x12*\n\x04page\x18\x02 \x01(\x0b\x32\x1c.lookalike.v1.SearchResponse\x12/\n\x08\x64\x61tabase\x18\x03 \x01(\x0b\x32\x1d.lookalike.v1.RevisedDatabase\x12\x10\n\x08\x66inished\x18\x04 \x01(\x08\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1alookalike/v1/storage.proto\x12\x0clookalike.v1\x1a\x19lookalike/v1/common.proto\x1a\x1clookalike/v1/retrieval.proto\"\xa6\x02\n\x10StoredCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08identity\x18\x02 \x01(\x0c\x12\r\n\x05model\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\x03\x12\x0f\n\x07horizon\x18\x05 \x01(\x03\x12\x45\n\x0cimage_counts\x18\x06 \x03(\x0b\x32/.lookalike.v1.StoredCollection.ImageCountsEntry\x12%\n\x07sources\x18\x07 \x03(\x0b\x32\x14.lookalike.v1.Source\x12\x1e\n\x03\x66it\x18\x08 \x01(\x0b\x32\x11.lookalike.v1.Fit\x1a\x32\n\x10ImageCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"M\n\x03\x46it\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06layout\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12\x13\n\x0bimage_count\x18\x04 \x01(\x03\"z\n\x0bStoredImage\x12\"\n\x05image\x18\x01 \x01(\x0b\x32\x13.lookalike.v1.Image\x12%\n\x05given\x18\x02 \x01(\x0b\x32\x16.lookalike.v1.Metadata\x12\x0e\n\x06layout\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\x03\"J\n\rStoredContent\x12\x12\n\nreferences\x18\x01 \x01(\x03\x12%\n\x05\x66\x61\x63ts\x18\x02 \x01(\x0b\x32\x16.lookalike.v1.Metadata\"\xa4\x01\n\x0bStoredRound\x12&\n\tnew_marks\x18\x01 \x01(\x0b\x32\x13.lookalike.v1.Marks\x12*\n\x04page\x18\x02 \x01(\x0b\x32\x1c.lookalike.v1.SearchResponse\x12/\n\x08\x64\x61tabase\x18\x03 \x01(\x0b\x32\x1d.lookalike.v1.RevisedDatabase\x12\x10\n\x08\x66inished\x18\x04 \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,18 +35,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_STOREDCOLLECTION_IMAGECOUNTSENTRY']._loaded_options = None
   _globals['_STOREDCOLLECTION_IMAGECOUNTSENTRY']._serialized_options = b'8\001'
-  _globals['_STOREDCOLLECTION']._serialized_start=130
-  _globals['_STOREDCOLLECTION']._serialized_end=424
-  _globals['_STOREDCOLLECTION_IMAGECOUNTSENTRY']._serialized_start=374
-  _globals['_STOREDCOLLECTION_IMAGECOUNTSENTRY']._serialized_end=424
-  _globals['_FIT']._serialized_start=426
-  _globals['_FIT']._serialized_end=503
-  _globals['_STOREDIMAGE']._serialized_start=505
-  _globals['_STOREDIMAGE']._serialized_end=627
-  _globals['_STOREDCONTENT']._serialized_start=629
-  _globals['_STOREDCONTENT']._serialized_end=703
-  _globals['_STOREDSESSION']._serialized_start=705
-  _globals['_STOREDSESSION']._serialized_end=811
-  _globals['_STOREDROUND']._serialized_start=814
-  _globals['_STOREDROUND']._serialized_end=978
+  _globals['_STOREDCOLLECTION']._serialized_start=102
+  _globals['_STOREDCOLLECTION']._serialized_end=396
+  _globals['_STOREDCOLLECTION_IMAGECOUNTSENTRY']._serialized_start=346
+  _globals['_STOREDCOLLECTION_IMAGECOUNTSENTRY']._serialized_end=396
+  _globals['_FIT']._serialized_start=398
+  _globals['_FIT']._serialized_end=475
+  _globals['_STOREDIMAGE']._serialized_start=477
+  _globals['_STOREDIMAGE']._serialized_end=599
+  _globals['_STOREDCONTENT']._serialized_start=601
+  _globals['_STOREDCONTENT']._serialized_end=675
+  _globals['_STOREDROUND']._serialized_start=678
+  _globals['_STOREDROUND']._serialized_end=842
 # @@protoc_insertion_point(module_scope)

@@ -1,6 +1,5 @@
 from lookalike.v1 import common_pb2 as _common_pb2
 from lookalike.v1 import retrieval_pb2 as _retrieval_pb2
-from lookalike.v1 import session_pb2 as _session_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -67,14 +66,6 @@ class StoredContent(_message.Message):
     references: int
     facts: _common_pb2.Metadata
     def __init__(self, references: _Optional[int] = ..., facts: _Optional[_Union[_common_pb2.Metadata, _Mapping]] = ...) -> None: ...
-
-class StoredSession(_message.Message):
-    __slots__ = ("summary", "query")
-    SUMMARY_FIELD_NUMBER: _ClassVar[int]
-    QUERY_FIELD_NUMBER: _ClassVar[int]
-    summary: _session_pb2.SessionSummary
-    query: _retrieval_pb2.ResolvedQuery
-    def __init__(self, summary: _Optional[_Union[_session_pb2.SessionSummary, _Mapping]] = ..., query: _Optional[_Union[_retrieval_pb2.ResolvedQuery, _Mapping]] = ...) -> None: ...
 
 class StoredRound(_message.Message):
     __slots__ = ("new_marks", "page", "database", "finished")

@@ -1,0 +1,109 @@
+"""Collections by name: making, finding and deleting them, and the sources they were indexed from."""
+
+import re
+import secrets
+from itertools import count
+from pathlib import PurePosixPath
+
+from grpc import StatusCode
+
+from lookalike import limits
+from lookalike.v1 import common_pb2, storage_pb2
+from lookalike_services.core.layout import DESCRIPTORS, Layout
+from lookalike_services.indexer import tables
+from lookalike_services.runtime.errors import ServiceError, check_limit, invalid, not_found, quoted
+from lookalike_services.runtime.store import SWEEP_ENTRIES, Transaction
+
+StoredCollection = storage_pb2.StoredCollection
+
+_NAME = re.compile(r"[^\W_][\w .-]{0,99}")
+
+
+def layout_of(collection: StoredCollection) -> Layout:
+    """The layout that this release gives the collection's pictures."""
+    return DESCRIPTORS
+
+
+def public(collection: StoredCollection) -> common_pb2.Collection:
+    total = sum(collection.image_counts.values())
+    return common_pb2.Collection(
+        name=collection.name,
+        model=collection.model,
+        image_count=total,
+        outdated_count=total - collection.image_counts.get(layout_of(collection).fingerprint, 0),
+        sources=collection.sources,
+    )
+
+
+def find(transaction: Transaction, name: str) -> StoredCollection | None:
+    return (
+        transaction.load(tables.COLLECTIONS, name.encode(), StoredCollection)
+        if _NAME.fullmatch(name)
+        else None
+    )
+
+
+def load(transaction: Transaction, name: str) -> StoredCollection:
+    if collection := find(transaction, name):
+        return collection
+    raise not_found(
+        "COLLECTION_NOT_FOUND", f"There is no collection {quoted(name)}. Create it, or check the name."
+    )
+
+
+def save(transaction: Transaction, collection: StoredCollection) -> None:
+    transaction.put(tables.COLLECTIONS, collection.name.encode(), collection)
+
+
+def create(transaction: Transaction, name: str, model: str, exist_ok: bool) -> StoredCollection:
+    if not _NAME.fullmatch(name):
+        raise invalid(
+            f"{quoted(name)} cannot name a collection. Use 1 to 100 letters, digits, spaces, dots, hyphens "
+            "and underscores, starting with a letter or digit."
+        )
+    if model not in ("", "none"):
+        raise invalid(f"There is no model {quoted(model)}. Choose from: none.")
+    if existing := find(transaction, name):
+        if exist_ok and model in ("", existing.model):
+            return existing
+        message = (
+            f"The collection {name!r} exists, with the model {existing.model!r}. Use it, or another name."
+        )
+        raise ServiceError(StatusCode.ALREADY_EXISTS, "COLLECTION_EXISTS", message)
+    collection = StoredCollection(name=name, identity=secrets.token_bytes(8), model=model or "none")
+    save(transaction, collection)
+    return collection
+
+
+def delete(transaction: Transaction, name: str) -> None:
+    """Takes effect at once, whatever the size. `empty_trash` frees the space."""
+    transaction.put(tables.TRASH, load(transaction, name).identity, b"")
+    transaction.delete(tables.COLLECTIONS, name.encode())
+
+
+def empty_trash(transaction: Transaction) -> int:
+    for identity, _ in transaction.scan(tables.TRASH):
+        for table in tables.OF_A_COLLECTION:
+            if deleted := transaction.delete_under(table, identity, SWEEP_ENTRIES):
+                return deleted
+        transaction.delete(tables.TRASH, identity)
+        return 1
+    return 0
+
+
+def claim_source(transaction: Transaction, collection_name: str, name: str) -> common_pb2.Source:
+    if not name:
+        raise invalid("The source has no name. Give one, such as the folder's absolute path.")
+    check_limit(len(name.encode()), limits.ID_BYTES, "bytes in the source's name")
+    collection = load(transaction, collection_name)
+    for source in collection.sources:
+        if source.name == name:
+            return source
+    # No relative path holds two slashes in a row, so a prefixed id never meets another source's.
+    label = PurePosixPath(name).name or "root"
+    prefixes = (f"{label}//" if number == 1 else f"{label}-{number}//" for number in count(1))
+    taken = {source.id_prefix for source in collection.sources}
+    prefix = next(prefix for prefix in prefixes if prefix not in taken) if taken else ""
+    source = collection.sources.add(name=name, id_prefix=prefix)
+    save(transaction, collection)
+    return source

@@ -1,0 +1,92 @@
+"""The change feed. It is read from storage, so a new replica and a current one take the same path."""
+
+import secrets
+import time
+from itertools import islice
+
+from lookalike.v1 import indexer_pb2 as pb
+from lookalike_services.indexer import catalogue, tables
+from lookalike_services.indexer.images import Images
+from lookalike_services.runtime.store import SWEEP_ENTRIES, Transaction, number_key
+
+PAGE_CHANGES = 2048
+DELETIONS_KEPT_SECONDS = 7 * 86_400
+
+
+def start_epoch(transaction: Transaction) -> None:
+    transaction.put(tables.META, b"epoch", secrets.token_bytes(8))
+
+
+def ensure_epoch(transaction: Transaction) -> None:
+    if transaction.get(tables.META, b"epoch") is None:
+        start_epoch(transaction)
+
+
+def head(images: Images, request: pb.ReadFeedRequest) -> pb.ReadFeedResponse:
+    """A page with no changes yet: where the replica stands, and where the collection does."""
+    collection, position = images.collection, request.position
+    epoch = images.transaction.require(tables.META, b"epoch")
+    usable = (
+        (position.identity, position.epoch) == (images.identity, epoch)
+        and position.revision <= collection.revision
+        and max(position.revision, position.began_at) >= collection.horizon
+    )
+    if not usable:
+        position = pb.Position(identity=images.identity, epoch=epoch, began_at=collection.revision)
+    return pb.ReadFeedResponse(
+        restart=not usable,
+        position=position,
+        head=collection.revision,
+        layout=images.layout,
+        statistics_version=collection.fit.version,
+    )
+
+
+def is_news(page: pb.ReadFeedResponse, request: pb.ReadFeedRequest) -> bool:
+    return (
+        page.restart
+        or page.position.revision < page.head
+        or page.statistics_version != request.statistics_version
+    )
+
+
+def read(transaction: Transaction, request: pb.ReadFeedRequest) -> pb.ReadFeedResponse:
+    images = Images(transaction, request.collection)
+    page = head(images, request)
+    if page.restart or page.statistics_version != request.statistics_version:
+        page.statistics = transaction.get(tables.STATISTICS, images.identity) or b""
+    after = number_key(page.position.revision)
+    entries = list(islice(transaction.scan(tables.FEED, images.identity, after), PAGE_CHANGES))
+    removed, keys, features = [], [], []
+    for revision, key in entries:
+        stored = images.by_key(key)
+        # A deletion's entry stays in the feed when its id is added again.
+        if stored and stored.layout == images.layout and number_key(stored.revision) == revision:
+            keys.append(key)
+            features.append(images.features(stored))
+            page.images.append(stored.image.SerializeToString())
+        elif not stored or stored.layout != images.layout:
+            removed.append(key)
+    page.removed_keys, page.keys, page.features = map(b"".join, (removed, keys, features))
+    page.position.revision = int.from_bytes(entries[-1][0]) if len(entries) == PAGE_CHANGES else page.head
+    return page
+
+
+def drop_old_deletions(transaction: Transaction) -> int:
+    """Keeps the feed from growing for ever. A replica that missed one of these must start again."""
+    cutoff = number_key(int(time.time()) - DELETIONS_KEPT_SECONDS)
+    for _, packed in transaction.scan(tables.COLLECTIONS):
+        collection = catalogue.StoredCollection.FromString(packed)
+        old = []
+        for revision, when in islice(transaction.scan(tables.DELETIONS, collection.identity), SWEEP_ENTRIES):
+            if when > cutoff:
+                break
+            old.append(revision)
+        for revision in old:
+            transaction.delete(tables.FEED, collection.identity + revision)
+            transaction.delete(tables.DELETIONS, collection.identity + revision)
+        if old:
+            collection.horizon = int.from_bytes(old[-1])
+            catalogue.save(transaction, collection)
+            return len(old)
+    return 0

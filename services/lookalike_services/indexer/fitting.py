@@ -1,0 +1,89 @@
+"""Keeps each collection's statistics in step with it, so that nobody has to train anything."""
+
+import asyncio
+import hashlib
+from itertools import islice
+
+from lookalike.v1 import storage_pb2
+from lookalike_services.core.statistics import Statistics
+from lookalike_services.indexer import catalogue, tables
+from lookalike_services.indexer.catalogue import StoredCollection
+from lookalike_services.runtime import calls
+from lookalike_services.runtime.store import Store, Transaction
+
+SAMPLE = 8192
+SMALL = 2048
+"""Up to here, a search waits for a refit after any change."""
+LARGE = 20_000
+"""Up to here, any change is refitted in the background. Above, a tenth must change: replicas redo much."""
+
+
+class Fitter:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._running: dict[bytes, asyncio.Task[None]] = {}
+
+    async def settle(self, collection: StoredCollection) -> None:
+        """Returns once the statistics are good enough to search this state of the collection."""
+        fit, layout = collection.fit, catalogue.layout_of(collection).fingerprint
+        size = collection.image_counts.get(layout, 0)
+        changes = collection.revision - fit.revision
+        if fit.layout == layout and not changes:
+            return
+        if fit.layout != layout or size <= SMALL or changes >= fit.image_count / 2:
+            if earlier := self._running.get(collection.identity):
+                await asyncio.wait([earlier])  # it may have read an earlier state
+            await asyncio.shield(self._start(collection))
+        elif size <= LARGE or changes >= fit.image_count / 10:
+            self._start(collection)
+
+    def _start(self, collection: StoredCollection) -> asyncio.Task[None]:
+        if collection.identity not in self._running:
+            self._running[collection.identity] = calls.detach(self._refit(collection))
+        return self._running[collection.identity]
+
+    async def _refit(self, wanted: StoredCollection) -> None:
+        try:
+            if fitted := await self._store.read(lambda transaction: _fit(transaction, wanted)):
+                await self._store.write(lambda transaction: _save(transaction, wanted, *fitted))
+        finally:
+            del self._running[wanted.identity]
+
+
+def _reload(transaction: Transaction, wanted: StoredCollection) -> StoredCollection | None:
+    collection = catalogue.find(transaction, wanted.name)
+    return collection if collection and collection.identity == wanted.identity else None
+
+
+def _fit(transaction: Transaction, wanted: StoredCollection) -> tuple[storage_pb2.Fit, bytes | None] | None:
+    """The new fit, with its statistics unless they are the stored ones. None if there is nothing to do."""
+    collection = _reload(transaction, wanted)
+    layout = catalogue.layout_of(wanted)
+    if not collection or (
+        collection.fit.layout == layout.fingerprint and collection.fit.revision >= wanted.revision
+    ):
+        return None
+    # The lowest content hashes: a random sample that does not depend on the order of adding.
+    entries = list(
+        islice(transaction.scan(tables.FEATURES, collection.identity + layout.fingerprint.encode()), SAMPLE)
+    )
+    digest = hashlib.sha256(layout.fingerprint.encode() + b"".join(key for key, _ in entries))
+    fit = storage_pb2.Fit(
+        version=digest.hexdigest()[:16],
+        layout=layout.fingerprint,
+        revision=collection.revision,
+        image_count=collection.image_counts.get(layout.fingerprint, 0),
+    )
+    if fit.version == collection.fit.version:
+        return fit, None
+    return fit, Statistics.fit(layout.unpack(b"".join(features for _, features in entries))).to_bytes()
+
+
+def _save(
+    transaction: Transaction, wanted: StoredCollection, fit: storage_pb2.Fit, statistics: bytes | None
+) -> None:
+    if collection := _reload(transaction, wanted):
+        collection.fit.CopyFrom(fit)
+        catalogue.save(transaction, collection)
+        if statistics is not None:
+            transaction.put(tables.STATISTICS, collection.identity, statistics)

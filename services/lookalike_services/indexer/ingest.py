@@ -1,0 +1,84 @@
+"""One request of an ingest stream, in two steps: describe its pictures, then commit them together."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from lookalike import limits
+from lookalike.v1 import common_pb2, extractor_pb2
+from lookalike.v1 import indexer_pb2 as pb
+from lookalike_services.indexer.images import Description, Images
+from lookalike_services.indexer.validation import check_image
+from lookalike_services.runtime.errors import ServiceError, check_layout, check_limit, unmet
+from lookalike_services.runtime.peers import Peers
+from lookalike_services.runtime.store import Store, Transaction, ticket_of
+
+_CONTENT_NEEDED = unmet("CONTENT_NEEDED", "The collection holds no picture with that hash. Send its content.")
+
+
+@dataclass
+class Batch:
+    request: pb.AddImagesRequest
+    """Its images name their pictures by hash."""
+    layout: str
+    ticket: bytes | None = None
+    refused: dict[int, common_pb2.Failure] = field(default_factory=dict)
+    """By position in the request."""
+    descriptions: dict[bytes, Description] = field(default_factory=dict)
+    """By content hash. Stored ones are copied here, since their images may be gone by the commit."""
+
+
+async def describe(store: Store, peers: Peers, request: pb.AddImagesRequest) -> Batch:
+    check_limit(len(request.images), limits.PICTURES_PER_REQUEST, "images in one request")
+    batch, unknown = await store.read(lambda transaction: _sort_out(transaction, request))
+    if unknown:
+        pictures = [extractor_pb2.Picture(content=content) for content in unknown.values()]
+        extraction = extractor_pb2.DescribePicturesRequest(pictures=pictures)
+        response = await peers.call(extraction, extractor_pb2.DescribePicturesResponse)
+        check_layout(response.layout, batch.layout, "extractor")
+        batch.descriptions.update(zip(unknown, response.descriptions, strict=True))
+    return batch
+
+
+def _sort_out(transaction: Transaction, request: pb.AddImagesRequest) -> tuple[Batch, dict[bytes, bytes]]:
+    """Refuses bad images, and finds the content that the collection has never seen."""
+    images = Images(transaction, request.collection)
+    batch, unknown = Batch(request, images.layout), {}
+    for position, image in enumerate(request.images):
+        try:
+            check_image(image)
+        except ServiceError as error:
+            batch.refused[position] = error.failure()
+            continue
+        content = image.content if image.HasField("content") else None
+        if content is not None:
+            image.content_hash = hashlib.sha256(content).digest()
+        if description := images.description(image.content_hash):
+            batch.descriptions[image.content_hash] = description
+        elif content is not None:
+            unknown[image.content_hash] = content
+    batch.ticket = ticket_of(request)
+    return batch, {} if transaction.recall(batch.ticket) is not None else unknown
+
+
+def commit(transaction: Transaction, batch: Batch) -> pb.AddImagesResponse:
+    response = pb.AddImagesResponse()
+    with Images.changing(transaction, batch.request.collection) as images:
+        if images.layout != batch.layout:
+            message = f"The collection {images.collection.name!r} was replaced. Add the images again."
+            raise unmet("COLLECTION_REPLACED", message)
+        for position, image in enumerate(batch.request.images):
+            description = _description(images, batch, position)
+            if description.HasField("failure"):
+                response.results.add(id=image.id, outcome=pb.OUTCOME_FAILED, failure=description.failure)
+            else:
+                response.results.add(id=image.id, outcome=images.put(image, description))
+    return response
+
+
+def _description(images: Images, batch: Batch, position: int) -> Description:
+    if position in batch.refused:
+        return Description(failure=batch.refused[position])
+    content_hash = batch.request.images[position].content_hash
+    # An earlier request of the stream may have brought the content since this one was sorted out.
+    description = batch.descriptions.get(content_hash) or images.description(content_hash)
+    return description or Description(failure=_CONTENT_NEEDED.failure())

@@ -1,0 +1,140 @@
+"""The indexer's servicer."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from functools import partial
+from pathlib import Path
+
+from lookalike import limits
+from lookalike.v1 import indexer_pb2 as pb
+from lookalike_services.indexer import catalogue, feed, ingest, tables
+from lookalike_services.indexer.fitting import Fitter
+from lookalike_services.indexer.images import Images, StoredImage
+from lookalike_services.runtime import paging
+from lookalike_services.runtime.errors import check_limit, unknown_image
+from lookalike_services.runtime.peers import Peers
+from lookalike_services.runtime.service import Service
+from lookalike_services.runtime.settings import Settings
+from lookalike_services.runtime.store import Store, Transaction, ticket_of
+from lookalike_services.runtime.streams import in_order
+
+REQUESTS_AHEAD = 3  # one commits while the extractor works on the next and has another waiting
+
+
+class Indexer(Service):
+    calls_on = ("extractor",)
+
+    def __init__(self, settings: Settings, folder: Path, peers: Peers) -> None:
+        super().__init__(settings, folder, peers)
+        self._store = Store(folder, tables.ALL)
+        self._fitter = Fitter(self._store)
+
+    async def upkeep(self) -> None:
+        await self._store.sweep(catalogue.empty_trash, feed.drop_old_deletions)
+
+    def close(self) -> None:
+        self._store.close()
+
+    async def CreateCollection(self, request: pb.CreateCollectionRequest) -> pb.CreateCollectionResponse:
+        def create(transaction: Transaction) -> pb.CreateCollectionResponse:
+            feed.ensure_epoch(transaction)
+            collection = catalogue.create(transaction, request.name, request.model, request.exist_ok)
+            return pb.CreateCollectionResponse(collection=catalogue.public(collection))
+
+        return await self._store.write_once(ticket_of(request), pb.CreateCollectionResponse, create)
+
+    async def GetCollection(self, request: pb.GetCollectionRequest) -> pb.GetCollectionResponse:
+        with self._store.reading() as transaction:
+            return pb.GetCollectionResponse(
+                collection=catalogue.public(catalogue.load(transaction, request.collection))
+            )
+
+    async def ListCollections(self, request: pb.ListCollectionsRequest) -> pb.ListCollectionsResponse:
+        with self._store.reading() as transaction:
+            page, token = paging.take(
+                request, transaction.scan(tables.COLLECTIONS, after=paging.start_after(request))
+            )
+        collections = map(catalogue.public, map(catalogue.StoredCollection.FromString, page))
+        return pb.ListCollectionsResponse(collections=collections, next_page_token=token)
+
+    async def DeleteCollection(self, request: pb.DeleteCollectionRequest) -> pb.DeleteCollectionResponse:
+        def delete(transaction: Transaction) -> pb.DeleteCollectionResponse:
+            catalogue.delete(transaction, request.collection)
+            return pb.DeleteCollectionResponse()
+
+        return await self._store.write_once(ticket_of(request), pb.DeleteCollectionResponse, delete)
+
+    async def ClaimSource(self, request: pb.ClaimSourceRequest) -> pb.ClaimSourceResponse:
+        claim = partial(catalogue.claim_source, collection_name=request.collection, name=request.source)
+        return pb.ClaimSourceResponse(source=await self._store.write(claim))
+
+    async def CheckImages(self, request: pb.CheckImagesRequest) -> pb.CheckImagesResponse:
+        def check(transaction: Transaction) -> pb.CheckImagesResponse:
+            images, response = Images(transaction, request.collection), pb.CheckImagesResponse()
+            for entry in request.entries:
+                stored = images.get(entry.id)
+                if stored is None:
+                    response.missing.append(entry.id)
+                elif (stored.image.version, stored.layout) != (entry.version, images.layout):
+                    response.stale.append(entry.id)
+                if images.knows(entry.content_hash):
+                    response.known_content.append(entry.id)
+            return response
+
+        check_limit(len(request.entries), limits.IDS_PER_REQUEST, "ids in one request")
+        return await self._store.read(check)
+
+    async def AddImages(
+        self, requests: AsyncIterator[pb.AddImagesRequest]
+    ) -> AsyncIterator[pb.AddImagesResponse]:
+        describe = partial(ingest.describe, self._store, self.peers)
+        async with aclosing(in_order(requests, describe, REQUESTS_AHEAD)) as batches:
+            async for batch in batches:
+                commit = partial(ingest.commit, batch=batch)
+                yield await self._store.write_once(batch.ticket, pb.AddImagesResponse, commit)
+
+    async def GetImages(self, request: pb.GetImagesRequest) -> pb.GetImagesResponse:
+        def get(transaction: Transaction) -> pb.GetImagesResponse:
+            images, response = Images(transaction, request.collection), pb.GetImagesResponse()
+            for id in request.ids:
+                stored = images.get(id)
+                if stored is None:
+                    raise unknown_image(id, request.collection)
+                response.images.append(images.public(stored, request.with_thumbnails))
+            return response
+
+        check_limit(len(request.ids), limits.IDS_PER_REQUEST, "ids in one request")
+        return await self._store.read(get)
+
+    async def ListImages(self, request: pb.ListImagesRequest) -> pb.ListImagesResponse:
+        def read_page(transaction: Transaction) -> pb.ListImagesResponse:
+            images = Images(transaction, request.collection)
+            page, token = paging.take(
+                request, transaction.scan(tables.IMAGES, images.identity, paging.start_after(request))
+            )
+            listed = (
+                images.public(StoredImage.FromString(packed), request.with_thumbnails) for packed in page
+            )
+            return pb.ListImagesResponse(images=listed, next_page_token=token)
+
+        return await self._store.read(read_page)
+
+    async def DeleteImages(self, request: pb.DeleteImagesRequest) -> pb.DeleteImagesResponse:
+        def delete(transaction: Transaction) -> pb.DeleteImagesResponse:
+            with Images.changing(transaction, request.collection) as images:
+                return pb.DeleteImagesResponse(deleted_count=sum(map(images.delete, request.ids)))
+
+        check_limit(len(request.ids), limits.IDS_PER_REQUEST, "ids in one request")
+        return await self._store.write_once(ticket_of(request), pb.DeleteImagesResponse, delete)
+
+    async def ReadFeed(self, request: pb.ReadFeedRequest) -> pb.ReadFeedResponse:
+        with self._store.reading() as transaction:
+            collection = catalogue.load(transaction, request.collection)
+        await self._fitter.settle(collection)
+        with self._store.reading() as transaction:  # every search asks, and mostly nothing has changed
+            page = feed.head(Images(transaction, request.collection), request)
+        if feed.is_news(page, request):
+            page = await self._store.read(partial(feed.read, request=request))
+        if not page.statistics_version:  # the collection was deleted and made again just now
+            return await self.ReadFeed(request)
+        return page

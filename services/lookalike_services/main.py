@@ -1,0 +1,44 @@
+"""The `lookalike-server` command."""
+
+import asyncio
+import logging
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+SERVICES = ("extractor", "indexer", "retrieval", "session")
+
+
+def main() -> None:
+    if find_spec("lmdb") is None:
+        sys.exit("lookalike-server needs the `server` extra. Install lookalike[server].")
+    # The services spread their work over the cores themselves. Set before the libraries load.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
+    from pydantic import ValidationError
+
+    from lookalike_services.runtime.errors import StartupError
+    from lookalike_services.runtime.server import serve
+    from lookalike_services.runtime.settings import Settings
+
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    try:
+        settings = Settings()
+        names = SERVICES if settings.service == "all" else (settings.service,)
+        kinds = {
+            name: getattr(import_module(f"lookalike_services.{name}.service"), name.title()) for name in names
+        }
+        asyncio.run(serve(settings, kinds))
+    except ValidationError as error:
+        sys.exit(
+            "\n".join(f"Bad setting {problem['loc'][0]}: {problem['msg']}." for problem in error.errors())
+        )
+    except StartupError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,158 @@
+"""A search request, checked and resolved: its words parsed, and its examples turned into features."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from grpc import StatusCode
+
+from lookalike import limits
+from lookalike.v1 import extractor_pb2
+from lookalike.v1 import retrieval_pb2 as pb
+from lookalike_services.core.layout import Records
+from lookalike_services.retrieval.language import tree
+from lookalike_services.retrieval.language.grammar import parse
+from lookalike_services.retrieval.language.tree import Concept, Like, Node
+from lookalike_services.retrieval.language.vocabulary import TERMS, suggestions
+from lookalike_services.retrieval.replica.lookup import Mask
+from lookalike_services.retrieval.replica.snapshot import Snapshot
+from lookalike_services.runtime.errors import (
+    ServiceError,
+    check_layout,
+    check_limit,
+    invalid,
+    quoted,
+    unknown_image,
+    unmet,
+)
+from lookalike_services.runtime.peers import Peers
+
+DEFAULT_LIMIT = 20
+
+
+@dataclass(frozen=True)
+class Query:
+    search: pb.SearchRequest
+    words: Node | None
+    examples: Records
+    likes: dict[Like, Records]
+    """One record for each like(...) in the words."""
+
+    @classmethod
+    def read(cls, resolved: pb.ResolvedQuery, snapshot: Snapshot) -> Self:
+        search = resolved.search
+        if (resolved.collection_identity, resolved.layout) != (
+            snapshot.position.identity,
+            snapshot.layout.fingerprint,
+        ):
+            message = f"The collection {search.collection!r} was replaced or upgraded. Start a new session."
+            raise unmet("COLLECTION_REPLACED", message)
+        words = _words_of(search)
+        records, count = snapshot.layout.unpack(resolved.examples), len(search.examples)
+        likes = {like: records[row : row + 1] for row, like in enumerate(_likes_in(words), count)}
+        return cls(search, words, records[:count], likes)
+
+    @property
+    def understood(self) -> str:
+        examples = [
+            str(Like(example.id)) if example.HasField("id") else "like(a picture)"
+            for example in self.search.examples
+        ]
+        if not examples:
+            return str(self.words)
+        resemblance = " OR ".join(examples)
+        if self.words is None:
+            return resemblance
+        return f"{tree.bracketed(self.words)} AND {f'({resemblance})' if len(examples) > 1 else resemblance}"
+
+    def candidates(self, snapshot: Snapshot) -> Mask:
+        """The rows that may be results: all that are live, but for the query's own examples."""
+        mask = snapshot.live.copy()
+        own = [example.id for example in self.search.examples if example.id] + [
+            like.id for like in self.likes
+        ]
+        rows = snapshot.rows_of(own)
+        mask[rows[rows >= 0]] = False
+        return mask
+
+
+def check(search: pb.SearchRequest) -> None:
+    """Refuses a bad request before any work is done for it, and fills in its defaults."""
+    if _words_of(search) is None and not search.examples:
+        raise invalid("The search is empty. Give words, a picture or the id of a stored image.", "BAD_QUERY")
+    check_limit(len(search.examples), limits.PICTURES_PER_REQUEST, "examples")
+    if any(example.WhichOneof("picture") is None for example in search.examples):
+        raise invalid("An example is empty. Give its content or its id.")
+    if not search.HasField("limit"):
+        search.limit = DEFAULT_LIMIT
+    if search.limit < 1:
+        raise invalid(f"The limit is {search.limit}. It must be at least 1.")
+    if not 0 <= search.min_score <= 1:
+        raise invalid(f"min_score is {search.min_score}. Scores run from 0 to 1.")
+    if search.method not in pb.Method.values():
+        raise invalid(f"There is no method number {search.method}.")
+    search.method = search.method or pb.METHOD_ADAPTIVE
+
+
+async def resolve(search: pb.SearchRequest, snapshot: Snapshot, peers: Peers) -> pb.ResolvedQuery:
+    words = _words_of(search)
+    for clause in tree.clauses(words):
+        if isinstance(clause, Concept):
+            raise _unknown_words(clause.phrase)
+    uploaded = iter(
+        await _describe([e.content for e in search.examples if e.HasField("content")], snapshot, peers)
+    )
+    features = [
+        _stored(example.id, search, snapshot) if example.HasField("id") else next(uploaded)
+        for example in search.examples
+    ]
+    features += [_stored(like.id, search, snapshot) for like in _likes_in(words)]
+    for example in search.examples:
+        if example.HasField("content"):
+            example.content = b""
+    return pb.ResolvedQuery(
+        search=search,
+        collection_identity=snapshot.position.identity,
+        layout=snapshot.layout.fingerprint,
+        examples=b"".join(features),
+    )
+
+
+def _words_of(search: pb.SearchRequest) -> Node | None:
+    return parse(search.words) if search.words.strip() else None
+
+
+def _likes_in(words: Node | None) -> list[Like]:
+    return [clause for clause in tree.clauses(words) if isinstance(clause, Like)]
+
+
+def _stored(id: str, search: pb.SearchRequest, snapshot: Snapshot) -> bytes:
+    rows = snapshot.rows_of([id])
+    if np.any(rows < 0):
+        raise unknown_image(id, search.collection)
+    return snapshot.gather("features", rows).tobytes()
+
+
+async def _describe(contents: list[bytes], snapshot: Snapshot, peers: Peers) -> list[bytes]:
+    if not contents:
+        return []
+    pictures = [extractor_pb2.Picture(content=content) for content in contents]
+    request = extractor_pb2.DescribePicturesRequest(pictures=pictures, for_query=True)
+    response = await peers.call(request, extractor_pb2.DescribePicturesResponse)
+    check_layout(response.layout, snapshot.layout.fingerprint, "extractor")
+    for number, description in enumerate(response.descriptions, 1):
+        if description.HasField("failure"):
+            which = "the query picture" if len(contents) == 1 else f"query picture {number}"
+            failure = description.failure
+            raise ServiceError(
+                StatusCode.INVALID_ARGUMENT, failure.reason, f"Cannot search by {which}. {failure.message}"
+            )
+    return [description.features for description in response.descriptions]
+
+
+def _unknown_words(phrase: str) -> ServiceError:
+    close = suggestions(phrase)
+    hint = (
+        f"Did you mean {' or '.join(map(repr, close))}?" if close else f"The terms are: {', '.join(TERMS)}."
+    )
+    return invalid(f"{quoted(phrase)} is not a term. {hint}", "BAD_QUERY")

@@ -1,0 +1,1 @@
+"""The methods of ranking. Each shortlists rows, gathers them, and scores those exactly."""

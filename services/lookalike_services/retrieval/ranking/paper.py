@@ -1,0 +1,101 @@
+"""The papers' methods: fuzzy texture queries, two feature levels, database revision and query description."""
+
+import numpy as np
+
+from lookalike_services.core.layout import Floats, Records
+from lookalike_services.core.levels import level1_rows, level2, qd_distances
+from lookalike_services.retrieval.language import tree
+from lookalike_services.retrieval.language.logic import MIN_MAX
+from lookalike_services.retrieval.language.tree import Clause, Like
+from lookalike_services.retrieval.language.vocabulary import TERMS
+from lookalike_services.retrieval.query import Query
+from lookalike_services.retrieval.ranking.ranking import Marks, Ranking
+from lookalike_services.retrieval.replica.lookup import Rows
+from lookalike_services.retrieval.replica.snapshot import Snapshot
+
+LEVEL1, LEVEL2, RETRIEVAL_SET = 200, 100, 10
+
+
+def search(snapshot: Snapshot, query: Query) -> Ranking:
+    """The revised database: the best 100 by words, or by level 2 among the best 200 by level 1."""
+    cutoffs = query.search.cutoffs
+    keep = max(cutoffs.level2 or LEVEL2, query.search.limit)
+    rows = np.flatnonzero(query.candidates(snapshot))
+    if len(query.examples):
+        nearness = -_level1(snapshot, query.examples, snapshot.columns["level1"])[rows]
+        rows = Ranking(rows, nearness).best(snapshot, max(cutoffs.level1 or LEVEL1, keep)).rows
+    return _score(snapshot, query, rows).best(snapshot, keep, query.search.min_score)
+
+
+def revise(snapshot: Snapshot, query: Query, database: Ranking, marks: Marks, describe: bool) -> Ranking:
+    """Database revision: ticked images first, rejected ones gone. With `describe`, query description too."""
+    rest = database.take(
+        np.flatnonzero(~np.isin(database.rows, np.concatenate((marks.relevant, marks.irrelevant))))
+    )
+    if describe and len(marks.relevant):
+        votes = _votes(
+            snapshot, marks.relevant, rest.rows, query.search.cutoffs.retrieval_set or RETRIEVAL_SET
+        )
+        order = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)]
+        rest = Ranking(rest.rows[order], (votes[order] / len(marks.relevant)).astype(np.float32))
+    # Images that were passed over stay in the database, behind those not yet seen.
+    rest = rest.take(np.argsort(np.isin(rest.rows, marks.passed), kind="stable"))
+    scores = np.concatenate((np.ones(len(marks.relevant), np.float32), rest.scores))
+    return Ranking(np.concatenate((marks.relevant, rest.rows)), np.minimum.accumulate(scores))
+
+
+def page(snapshot: Snapshot, query: Query, database: Ranking) -> Ranking:
+    top = database.take(slice(query.search.limit))
+    return (
+        top
+        if top.explanation
+        else Ranking(top.rows, top.scores, _score(snapshot, query, top.rows).explanation)
+    )
+
+
+def _votes(snapshot: Snapshot, ticked: Rows, others: Rows, set_size: int) -> Rows:
+    """For each of the others, how many ticked images have it in their retrieval set."""
+    distances = qd_distances(snapshot.gather("features", ticked), snapshot.gather("features", others))
+    retrieval_sets = np.argsort(distances, axis=1, kind="stable")[:, :set_size]
+    return np.bincount(retrieval_sets.ravel(), minlength=len(others))
+
+
+def _score(snapshot: Snapshot, query: Query, rows: Rows) -> Ranking:
+    explanation, scores = {}, np.ones(len(rows), np.float32)
+    if query.words:
+        memberships = {
+            clause: _membership(snapshot, query, clause, rows) for clause in tree.clauses(query.words)
+        }
+        explanation = {str(clause): values for clause, values in memberships.items()}
+        scores = MIN_MAX.evaluate(query.words, memberships)
+    if len(query.examples):
+        records = snapshot.gather("features", rows)
+        shape = np.min([level2(example, records) for example in query.examples[:, None]], axis=0)
+        explanation["colour and texture"] = _similarity(
+            _level1(snapshot, query.examples, level1_rows(records))
+        )
+        explanation["shape"] = _similarity(shape)
+        scores = np.minimum(scores, explanation["shape"])
+    return Ranking(rows, scores, explanation)
+
+
+def _membership(snapshot: Snapshot, query: Query, clause: Clause, rows: Rows) -> Floats:
+    if isinstance(clause, Like):
+        return _similarity(_level1(snapshot, query.likes[clause], snapshot.gather("level1", rows)))
+    return np.asarray(snapshot.columns["paper_terms"][rows, TERMS.index(str(clause))])
+
+
+def _level1(snapshot: Snapshot, examples: Records, rows: Records) -> Floats:
+    """From several examples, a distance is the least over them."""
+    distances = snapshot.statistics.levels.level1(examples[:1], rows)
+    for example in examples[1:, None]:
+        np.minimum(distances, snapshot.statistics.levels.level1(example, rows), out=distances)
+    return distances
+
+
+def _similarity(distances: Floats) -> Floats:
+    """The paper ranks by distance alone. This keeps its order, as a score from 0 to 1."""
+    return np.asarray(1 / (1 + np.square(distances / _HALF_SIMILAR)), np.float32)
+
+
+_HALF_SIMILAR = 4.0

@@ -1,0 +1,1 @@
+"""The disposable, columnar copy of each collection, kept current from the indexer's feed."""

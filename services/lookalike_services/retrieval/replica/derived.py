@@ -1,0 +1,21 @@
+"""The columns that ranking reads, made from stored features and the collection's statistics."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from lookalike_services.core.layout import Records
+from lookalike_services.core.levels import level1_rows
+from lookalike_services.core.statistics import Statistics
+
+VERSION = 1
+"""Raise it with any change to what a replica's files hold. A replica of another version is rebuilt."""
+
+
+def derive(statistics: Statistics, records: Records) -> dict[str, NDArray[Any]]:
+    return {
+        "level1": level1_rows(records),
+        "paper_terms": statistics.paper_terms.memberships(records),
+        "terms": statistics.terms.memberships(records),
+        "vectors": statistics.fusion.vectors(records),
+    }

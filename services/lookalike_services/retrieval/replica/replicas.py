@@ -1,0 +1,82 @@
+"""The replicas of all collections."""
+
+import asyncio
+import hashlib
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from lookalike.v1 import indexer_pb2
+from lookalike_services.retrieval.replica.follower import Follower
+from lookalike_services.retrieval.replica.snapshot import Snapshot
+from lookalike_services.runtime.errors import ServiceError
+from lookalike_services.runtime.peers import Peers
+
+FAR_BEHIND = 50_000
+
+
+class Replicas:
+    def __init__(self, folder: Path, peers: Peers) -> None:
+        self._folder = folder
+        self._peers = peers
+        self._followers: dict[str, Follower] = {}
+        self._sizes: dict[str, int] | None = None
+
+    async def snapshot(self, name: str) -> tuple[Snapshot, bool]:
+        """The collection's present state, and whether it may be stale."""
+        if name not in self._followers:
+            self._followers[name] = Follower(name, self._folder_of(name), self._peers)
+        try:
+            return await self._followers[name].snapshot()
+        except ServiceError as error:
+            if error.reason == "COLLECTION_NOT_FOUND":
+                await self._drop(name)
+            raise
+
+    async def follow(self) -> None:
+        """Catches up between searches, so that they seldom have to. A running ingest is left in peace."""
+        earlier, sizes = self._sizes, await self._list()
+        for name in self._followers.keys() - sizes.keys():
+            with suppress(ServiceError):
+                await self.snapshot(name)  # drops it, unless it was made since the listing
+        if earlier is None:
+            wanted = set(map(self._folder_of, sizes | self._followers))
+            for folder in self._folder.iterdir():
+                if folder.is_dir() and folder not in wanted:
+                    await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+        for name, size in sizes.items():
+            held = self._followers[name].size if name in self._followers else 0
+            if size and (earlier is None or earlier.get(name) == size or size - held >= FAR_BEHIND):
+                await self._follow_one(name)
+        self._sizes = sizes
+
+    def close(self) -> None:
+        for follower in self._followers.values():
+            follower.close()
+
+    async def _follow_one(self, name: str) -> None:
+        try:
+            await self.snapshot(name)
+        except ServiceError as error:
+            if error.reason != "COLLECTION_NOT_FOUND":
+                raise
+        if follower := self._followers.get(name):
+            await follower.checkpoint()
+
+    async def _list(self) -> dict[str, int]:
+        sizes: dict[str, int] = {}
+        request = indexer_pb2.ListCollectionsRequest()
+        while True:
+            page = await self._peers.call(request, indexer_pb2.ListCollectionsResponse)
+            sizes |= {entry.name: entry.image_count - entry.outdated_count for entry in page.collections}
+            if not page.next_page_token:
+                return sizes
+            request.page_token = page.next_page_token
+
+    async def _drop(self, name: str) -> None:
+        if follower := self._followers.get(name):
+            await follower.discard()
+            self._followers.pop(name, None)
+
+    def _folder_of(self, name: str) -> Path:
+        return self._folder / hashlib.sha256(name.encode()).hexdigest()[:24]

@@ -1,0 +1,103 @@
+"""The retrieval service's servicer."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from lookalike.v1 import retrieval_pb2 as pb
+from lookalike_services.retrieval import query, step
+from lookalike_services.retrieval.language.vocabulary import TERMS
+from lookalike_services.retrieval.query import Query
+from lookalike_services.retrieval.replica.replicas import Replicas
+from lookalike_services.runtime.errors import ServiceError
+from lookalike_services.runtime.peers import Peers
+from lookalike_services.runtime.service import Service
+from lookalike_services.runtime.settings import Settings
+from lookalike_services.runtime.streams import in_order
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class Retrieval(Service):
+    calls_on = ("indexer", "extractor")
+    upkeep_seconds = 5
+
+    def __init__(self, settings: Settings, folder: Path, peers: Peers) -> None:
+        super().__init__(settings, folder, peers)
+        self._replicas = Replicas(folder, peers)
+        self._workers = ThreadPoolExecutor(settings.threads, "ranking")
+
+    async def prepare(self) -> None:
+        """Ready once every collection has been replicated."""
+        while True:
+            try:
+                return await self._replicas.follow()
+            except (ServiceError, OSError) as error:
+                log.info("not ready yet: %s", error)
+                await asyncio.sleep(0.5)
+
+    async def upkeep(self) -> None:
+        await self._replicas.follow()
+
+    def close(self) -> None:
+        self._workers.shutdown(cancel_futures=True)
+        self._replicas.close()
+
+    async def Search(self, request: pb.SearchRequest) -> pb.SearchResponse:
+        query.check(request)
+        snapshot, stale = await self._replicas.snapshot(request.collection)
+        resolved = await query.resolve(request, snapshot, self.peers)
+        response = await self._compute(lambda: step.search(snapshot, Query.read(resolved, snapshot)))
+        response.stale = stale
+        return response
+
+    def StreamSearch(
+        self, requests: AsyncIterator[pb.StreamSearchRequest]
+    ) -> AsyncIterator[pb.StreamSearchResponse]:
+        async def answer(request: pb.StreamSearchRequest) -> pb.StreamSearchResponse:
+            try:
+                return pb.StreamSearchResponse(result=await self.Search(request.search))
+            except ServiceError as error:
+                return pb.StreamSearchResponse(failure=error.failure())
+
+        return in_order(requests, answer, self.settings.threads + 1)
+
+    async def ListTerms(self, request: pb.ListTermsRequest) -> pb.ListTermsResponse:
+        return pb.ListTermsResponse(terms=TERMS)
+
+    async def Step(self, request: pb.StepRequest) -> pb.StepResponse:
+        is_first = not request.HasField("resolved")
+        if is_first:
+            query.check(request.search)
+        search = request.search if is_first else request.resolved.search
+        snapshot, stale = await self._replicas.snapshot(search.collection)
+        resolved = await query.resolve(search, snapshot, self.peers) if is_first else request.resolved
+        response = await self._compute(lambda: step.step(snapshot, Query.read(resolved, snapshot), request))
+        response.page.stale = stale
+        if is_first:
+            response.resolved.CopyFrom(resolved)
+        return response
+
+    async def FindImages(self, request: pb.FindImagesRequest) -> pb.FindImagesResponse:
+        try:
+            snapshot, _ = await self._replicas.snapshot(request.collection)
+        except ServiceError as error:
+            if error.reason != "COLLECTION_NOT_FOUND":
+                raise
+            return pb.FindImagesResponse()
+        if snapshot.position.identity != request.collection_identity:
+            return pb.FindImagesResponse()
+
+        def find() -> pb.FindImagesResponse:
+            rows = snapshot.rows_of(request.ids)
+            return pb.FindImagesResponse(images=snapshot.images(rows[rows >= 0]))
+
+        return await self._compute(find)
+
+    async def _compute(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._workers, work)

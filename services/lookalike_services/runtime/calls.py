@@ -1,0 +1,32 @@
+"""What is known of the call being served, wherever its work goes on."""
+
+import asyncio
+import contextvars
+import time
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Call:
+    user: str = ""
+    deadline: float | None = None
+
+    def seconds_left(self, at_most: float) -> float:
+        return at_most if self.deadline is None else max(0, min(at_most, self.deadline - time.monotonic()))
+
+
+current: contextvars.ContextVar[Call] = contextvars.ContextVar("call", default=Call())  # noqa: B039 (frozen)
+
+_detached: set[asyncio.Task[Any]] = set()
+
+
+def detach(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    """Starts work that serves more than this call, and so outlives its deadline and its cancellation."""
+    task = asyncio.create_task(work, context=contextvars.Context())
+    _detached.add(task)  # the loop holds its tasks only weakly
+    task.add_done_callback(_detached.discard)
+    return task

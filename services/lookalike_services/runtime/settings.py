@@ -1,0 +1,37 @@
+"""A server's settings: each is a flag, or an environment variable such as LOOKALIKE_LISTEN."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+from pydantic_settings import BaseSettings, CliPositionalArg, CliSuppress, SettingsConfigDict
+
+from lookalike.rendezvous import default_folder
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Settings(BaseSettings):
+    """Runs lookalike's four gRPC services on one port, or just one of them."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="LOOKALIKE_",
+        cli_parse_args=True,
+        cli_prog_name="lookalike-server",
+        cli_kebab_case=True,
+        cli_implicit_flags=True,
+        cli_hide_none_type=True,
+    )
+
+    service: CliPositionalArg[Literal["all", "extractor", "indexer", "retrieval", "session"]] = "all"
+    data: Path = Field(default=default_folder(), description="The folder for all that the server keeps.")
+    listen: str = Field(default="127.0.0.1:50051", description="HOST:PORT. Port 0 takes any free one.")
+    extractor: str | None = Field(default=None, description="The extractor's address, if it runs apart.")
+    indexer: str | None = Field(default=None, description="The indexer's address, if it runs apart.")
+    retrieval: str | None = Field(default=None, description="Retrieval's address, if it runs apart.")
+    threads: PositiveInt = Field(default=_usable_cores(), description="How many cores to compute on.")
+    drain_seconds: float = Field(default=10, description="How long calls may go on after SIGTERM.")
+    on_demand: CliSuppress[bool] = False  # started by `lookalike.local`: stop with the last client

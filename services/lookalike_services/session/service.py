@@ -1,0 +1,197 @@
+"""The session service's servicer."""
+
+from collections.abc import AsyncIterator, Callable, Collection
+from pathlib import Path
+
+from lookalike import limits
+from lookalike.v1 import common_pb2, retrieval_pb2
+from lookalike.v1 import session_pb2 as pb
+from lookalike.v1.storage_pb2 import StoredRound
+from lookalike_services.runtime import calls, paging
+from lookalike_services.runtime.errors import ServiceError, check_limit, invalid
+from lookalike_services.runtime.peers import Peers
+from lookalike_services.runtime.service import Service
+from lookalike_services.runtime.settings import Settings
+from lookalike_services.runtime.store import Store, Transaction, ticket_of
+from lookalike_services.session import history, marks
+from lookalike_services.session.history import History
+
+
+class Session(Service):
+    calls_on = ("retrieval",)
+
+    def __init__(self, settings: Settings, folder: Path, peers: Peers) -> None:
+        super().__init__(settings, folder, peers)
+        self._store = Store(folder, history.TABLES)
+
+    async def upkeep(self) -> None:
+        await self._store.sweep()
+
+    def close(self) -> None:
+        self._store.close()
+
+    async def Converse(
+        self, requests: AsyncIterator[pb.ConverseRequest]
+    ) -> AsyncIterator[pb.ConverseResponse]:
+        async for request in requests:
+            try:
+                yield pb.ConverseResponse(session=await self._act(request))
+            except ServiceError as error:
+                yield pb.ConverseResponse(failure=error.failure())
+
+    async def _act(self, request: pb.ConverseRequest) -> pb.Session:
+        match request.WhichOneof("action"):
+            case "start":
+                return (await self.StartSession(request.start)).session
+            case "resume":
+                return (await self.GetSession(request.resume)).session
+            case "feedback":
+                return (await self.GiveFeedback(request.feedback)).session
+            case "undo":
+                return (await self.UndoFeedback(request.undo)).session
+        raise invalid("The request has no action. Set start, resume, feedback or undo.")
+
+    async def StartSession(self, request: pb.StartSessionRequest) -> pb.StartSessionResponse:
+        check_limit(request.search.limit, limits.SESSION_PAGE, "images on a session's page")
+        user, ticket = calls.current.get().user, ticket_of(request)
+        if applied := self._recall(ticket):
+            return pb.StartSessionResponse(session=await self._resume(applied))
+        step = await self.peers.call(
+            retrieval_pb2.StepRequest(search=request.search), retrieval_pb2.StepResponse
+        )
+        none = retrieval_pb2.Marks()
+        first = _round(step, none)
+        session = await self._commit(
+            ticket, lambda t: history.start(t, user, step.resolved, first), step, none
+        )
+        return pb.StartSessionResponse(session=session)
+
+    async def GetSession(self, request: pb.GetSessionRequest) -> pb.GetSessionResponse:
+        return pb.GetSessionResponse(session=await self._resume(request.session_id))
+
+    async def GiveFeedback(self, request: pb.GiveFeedbackRequest) -> pb.GiveFeedbackResponse:
+        check_limit(
+            len(request.relevant) + len(request.irrelevant), limits.SESSION_MARKS, "marks in one session"
+        )
+        user, ticket = calls.current.get().user, ticket_of(request)
+        if applied := self._recall(ticket):
+            return pb.GiveFeedbackResponse(session=await self._resume(applied))
+        with self._store.reading() as transaction:
+            past = History(transaction, user, request.session_id)
+            past.expect(request.revision)
+            query, rounds = past.query(), past.rounds()
+        check_limit(len(rounds) + 1, limits.SESSION_ROUNDS, "rounds in one session")
+
+        page = [hit.image.id for hit in rounds[-1].page.hits]
+        earlier = marks.combine(round.new_marks for round in rounds)
+        new = marks.changes(request, page, earlier)
+        now = marks.combine([earlier, new])
+        check_limit(len(marks.everything(now)), limits.SESSION_MARKS, "marks in one session")
+        never_shown = marks.everything(new) - marks.everything(earlier) - set(page)
+        step = await self.peers.call(
+            retrieval_pb2.StepRequest(
+                resolved=query, marks=now, database=rounds[-1].database, required_ids=sorted(never_shown)
+            ),
+            retrieval_pb2.StepResponse,
+        )
+
+        def advance(transaction: Transaction) -> pb.SessionSummary:
+            present = History(transaction, user, request.session_id)
+            return present.advance(request.revision, _round(step, new), len(now.relevant))
+
+        return pb.GiveFeedbackResponse(session=await self._commit(ticket, advance, step, now))
+
+    async def UndoFeedback(self, request: pb.UndoFeedbackRequest) -> pb.UndoFeedbackResponse:
+        user = calls.current.get().user
+
+        def undo(transaction: Transaction) -> pb.SessionSummary:
+            return History(transaction, user, request.session_id).undo(request.revision)
+
+        await self._store.write_once(ticket_of(request), pb.SessionSummary, undo)
+        return pb.UndoFeedbackResponse(session=await self._resume(request.session_id))
+
+    async def ListSessions(self, request: pb.ListSessionsRequest) -> pb.ListSessionsResponse:
+        with self._store.reading() as transaction:
+            entries = history.summaries(transaction, calls.current.get().user, paging.start_after(request))
+            page, token = paging.take(request, entries)
+        return pb.ListSessionsResponse(
+            sessions=map(pb.SessionSummary.FromString, page), next_page_token=token
+        )
+
+    async def DeleteSession(self, request: pb.DeleteSessionRequest) -> pb.DeleteSessionResponse:
+        user = calls.current.get().user
+
+        def delete(transaction: Transaction) -> pb.DeleteSessionResponse:
+            History(transaction, user, request.session_id).delete()
+            return pb.DeleteSessionResponse()
+
+        return await self._store.write_once(ticket_of(request), pb.DeleteSessionResponse, delete)
+
+    def _recall(self, ticket: bytes | None) -> str | None:
+        """The session that this very request has already changed, if any."""
+        with self._store.reading() as transaction:
+            outcome = transaction.recall(ticket)
+        return None if outcome is None else pb.SessionSummary.FromString(outcome).id
+
+    async def _commit(
+        self,
+        ticket: bytes | None,
+        change: Callable[[Transaction], pb.SessionSummary],
+        step: retrieval_pb2.StepResponse,
+        all_marks: retrieval_pb2.Marks,
+    ) -> pb.Session:
+        """Stores a step's page and presents it, unless a retry of the same request got there first."""
+        applied: list[pb.SessionSummary] = []
+
+        def apply(transaction: Transaction) -> pb.SessionSummary:
+            applied.append(change(transaction))
+            return pb.SessionSummary(id=applied[0].id)
+
+        outcome = await self._store.write_once(ticket, pb.SessionSummary, apply)
+        if not applied:
+            return await self._resume(outcome.id)
+        return _present(applied[0], step.page, step.finished, all_marks, set(step.deleted_ids))
+
+    async def _resume(self, id: str) -> pb.Session:
+        """The stored page, with its images as they are now."""
+        with self._store.reading() as transaction:
+            past = History(transaction, calls.current.get().user, id)
+            query, rounds = past.query(), past.rounds()
+        page, all_marks = rounds[-1].page, marks.combine(round.new_marks for round in rounds)
+        ids = {*all_marks.relevant, *all_marks.irrelevant, *(hit.image.id for hit in page.hits)}
+        request = retrieval_pb2.FindImagesRequest(
+            collection=query.search.collection, collection_identity=query.collection_identity, ids=ids
+        )
+        found = {
+            image.id: image
+            for image in (await self.peers.call(request, retrieval_pb2.FindImagesResponse)).images
+        }
+        for position in reversed(range(len(page.hits))):
+            if image := found.get(page.hits[position].image.id):
+                page.hits[position].image.CopyFrom(image)
+            else:
+                del page.hits[position]
+        return _present(past.summary, page, rounds[-1].finished, all_marks, ids - found.keys())
+
+
+def _round(step: retrieval_pb2.StepResponse, new_marks: retrieval_pb2.Marks) -> StoredRound:
+    round = StoredRound(new_marks=new_marks, page=step.page, database=step.database, finished=step.finished)
+    for hit in round.page.hits:
+        hit.image.CopyFrom(common_pb2.Image(id=hit.image.id))
+    return round
+
+
+def _present(
+    summary: pb.SessionSummary,
+    page: retrieval_pb2.SearchResponse,
+    finished: bool,
+    all_marks: retrieval_pb2.Marks,
+    deleted: Collection[str],
+) -> pb.Session:
+    return pb.Session(
+        summary=summary,
+        page=page,
+        relevant=[id for id in all_marks.relevant if id not in deleted],
+        irrelevant=[id for id in all_marks.irrelevant if id not in deleted],
+        finished=finished,
+    )
