@@ -17,7 +17,7 @@ EXAMPLES = options.examples("demo", "demo ~/Pictures --sheet mine.png")
 def demo(
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[FOLDER]", help="By default, the pictures that come with scikit-image."),
+        typer.Argument(metavar="FOLDER", help="By default, the pictures that come with scikit-image."),
     ] = None,
     sheet: Annotated[
         Path,
@@ -26,7 +26,7 @@ def demo(
         ),
     ] = Path("lookalike-demo.png"),
 ) -> None:
-    """Search by words, by example and with feedback, and draw the results.
+    """Try each kind of search, and draw the results.
 
     It starts its own services on a temporary folder, downloads nothing and keeps only the sheet.
     """

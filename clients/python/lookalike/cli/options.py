@@ -52,7 +52,7 @@ Model = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Words = Annotated[
-    list[str] | None, typer.Argument(metavar="[WORDS]...", help="Such as: fine and not directional.")
+    list[str] | None, typer.Argument(metavar="WORDS", help="Such as: fine and not directional.")
 ]
 Images = Annotated[
     list[Path] | None, typer.Option("--image", metavar="FILE", help="An example picture. May be repeated.")

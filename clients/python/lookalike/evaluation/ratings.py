@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -44,10 +45,10 @@ def match_rows(rows: Iterable[Row], ids: Iterable[str]) -> Ratings:
     loosely = defaultdict(set)
     for id in known:
         for name in (id, id.removesuffix(PurePosixPath(id).suffix)):
-            loosely[name.casefold()].add(id)
+            loosely[_fold(name)].add(id)
     ratings = {}
     for row in rows:
-        matches = [row.image] if row.image in known else sorted(loosely[row.image.casefold()])
+        matches = [row.image] if row.image in known else sorted(loosely[_fold(row.image)])
         if not matches:
             problem = "is not a readable picture in the folder. Correct the name or remove the row"
         elif len(matches) > 1:
@@ -59,6 +60,11 @@ def match_rows(rows: Iterable[Row], ids: Iterable[str]) -> Ratings:
             continue
         raise InvalidInputError(f"{row.place}: {row.image!r} {problem}.")
     return ratings
+
+
+def _fold(name: str) -> str:
+    """macOS and Windows spell accents differently, and spreadsheets slip in no-break spaces."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _parse(text: str, path: Path) -> Iterator[Row]:

@@ -1,0 +1,32 @@
+import re
+
+import pytest
+from PIL import Image
+
+
+@pytest.fixture
+def server_address():
+    """The demo brings its own services."""
+    return ""
+
+
+def test_the_samples_go_through_every_kind_of_search(run, tmp_path):
+    (tmp_path / "temporary").mkdir()
+    output = run("demo", env={"TMPDIR": str(tmp_path / "temporary")}).stdout
+    assert "By words" in output
+    assert re.search(r"^1 +\S+ +motorcycle_right.png", output.partition("By example")[2], re.MULTILINE)
+    assert "With feedback, page 3" in output
+    with Image.open(tmp_path / "lookalike-demo.png") as sheet:
+        assert min(sheet.size) > 1000
+    assert not list((tmp_path / "temporary").iterdir())
+
+
+def test_a_flat_folder_with_few_pictures(run, folder, tmp_path):
+    output = run("demo", folder / "red", "--sheet", "mine.jpg").stdout
+    assert "Indexed 6 pictures" in output
+    assert "3 of 5 new images" in output
+    assert (tmp_path / "mine.jpg").exists()
+
+
+def test_a_folder_without_pictures_is_explained(run, tmp_path):
+    assert "needs a readable picture" in run("demo", tmp_path, status=1).stderr
