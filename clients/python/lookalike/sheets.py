@@ -42,8 +42,8 @@ def hit_tiles(collection: Collection, hits: Sequence[Hit], ticked: Container[str
     images = collection.get([hit.id for hit in hits], thumbnails=True)
     tiles = []
     for number, (hit, image) in enumerate(zip(hits, images, strict=True), 1):
-        tick, frame = ("  ✓ ticked", GREEN) if hit.id in ticked else ("", None)
-        tiles.append(Tile(image.thumbnail, hit.id, f"#{number}  {hit.score:.2f}{tick}", frame))
+        tick, frame = (" ✓ ticked", GREEN) if hit.id in ticked else ("", None)
+        tiles.append(Tile(image.thumbnail, hit.id, f"#{number} · {hit.score:.2f}{tick}", frame))
     return tiles
 
 

@@ -8,7 +8,7 @@ import skimage
 from PIL import Image
 
 EXAMPLE = "motorcycle_left.png"
-DETAIL_EXAMPLE = "astronaut/06.jpg"
+DETAIL_EXAMPLE = "coffee/04.jpg"  # one whose first page has mistakes for feedback to correct
 STEPS = 5  # details a side
 DETAIL_SHARE = 0.4  # of the picture's shorter side
 SMALLEST = 300  # pixels; a smaller picture has no details worth cutting

@@ -12,7 +12,7 @@ from lookalike.evaluation.classes import classes_of
 
 COLUMNS = 8
 ROUNDS = 3
-WORDS = ("fine and not low contrast", "coarse and high contrast")
+WORDS = ("fine or directional", "coarse and not low contrast")
 TICKS_WITHOUT_CLASSES = 3
 
 
