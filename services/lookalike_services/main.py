@@ -20,6 +20,7 @@ def main() -> None:
 
     from pydantic import ValidationError
 
+    from lookalike.rendezvous import Rendezvous
     from lookalike_services.runtime.errors import StartupError
     from lookalike_services.runtime.server import serve
     from lookalike_services.runtime.settings import Settings
@@ -31,13 +32,15 @@ def main() -> None:
         kinds = {
             name: getattr(import_module(f"lookalike_services.{name}.service"), name.title()) for name in names
         }
-        asyncio.run(serve(settings, kinds))
+        rendezvous = Rendezvous(settings.data.expanduser())
+        asyncio.run(serve(settings, rendezvous, kinds))
     except ValidationError as error:
         sys.exit(
             "\n".join(f"Bad setting {problem['loc'][0]}: {problem['msg']}." for problem in error.errors())
         )
     except StartupError as error:
         sys.exit(str(error))
+    os._exit(0)  # all is closed; the last client takes the release of the folder's lock for the process's end
 
 
 if __name__ == "__main__":

@@ -58,16 +58,15 @@ class Rendezvous:
         """Held while a client arrives or leaves, and while the server decides to stop."""
         return _lock(self.folder / "door.lock")
 
-    def occupy(self, on_demand: bool) -> BaseFileLock:
-        """Makes this process the folder's one server, or raises `filelock.Timeout`."""
+    def occupy(self, on_demand: bool) -> None:
+        """Makes this process the folder's one server for as long as this object lives, or raises Timeout."""
         self.prepare()
-        lock = _lock(self.server_lock)
-        lock.acquire(timeout=1)  # clients take it for an instant, to see whether it is free
+        self._occupied = _lock(self.server_lock)
+        self._occupied.acquire(timeout=1)  # clients take it for an instant, to see whether it is free
         self.address_file.unlink(missing_ok=True)
         self.on_demand.unlink(missing_ok=True)
         if on_demand:
             self.on_demand.touch()
-        return lock
 
     def announce(self, address: str) -> None:
         draft = self.address_file.with_suffix(".new")

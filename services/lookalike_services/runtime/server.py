@@ -30,13 +30,12 @@ SERVER_OPTIONS = (
 SERVING, NOT_SERVING = health_pb2.HealthCheckResponse.SERVING, health_pb2.HealthCheckResponse.NOT_SERVING
 
 
-async def serve(settings: Settings, kinds: Mapping[str, type[Service]]) -> None:
+async def serve(settings: Settings, rendezvous: Rendezvous, kinds: Mapping[str, type[Service]]) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
     async with AsyncExitStack() as stack:
-        rendezvous = Rendezvous(settings.data.expanduser())
         folders = _occupy(settings, rendezvous, list(kinds), stack)
         server = grpc.aio.server(options=SERVER_OPTIONS)
         address = _listen(server, settings.listen)
@@ -76,7 +75,7 @@ def _occupy(
     try:
         rendezvous.data.mkdir(mode=0o700, parents=True, exist_ok=True)
         if settings.service == "all":
-            stack.callback(rendezvous.occupy(settings.on_demand).release)
+            rendezvous.occupy(settings.on_demand)
         for folder in folders.values():
             folder.mkdir(mode=0o700, exist_ok=True)
             stack.enter_context(FileLock(folder / "server.lock", blocking=False))

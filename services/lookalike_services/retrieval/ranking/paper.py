@@ -14,6 +14,7 @@ from lookalike_services.retrieval.replica.lookup import Rows
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 
 LEVEL1, LEVEL2, RETRIEVAL_SET = 200, 100, 10
+_HALF_SIMILAR = 4.0  # about the distance, at either level, from a picture to the edge of its kind
 
 
 def search(snapshot: Snapshot, query: Query) -> Ranking:
@@ -96,6 +97,3 @@ def _level1(snapshot: Snapshot, examples: Records, rows: Records) -> Floats:
 def _similarity(distances: Floats) -> Floats:
     """The paper ranks by distance alone. This keeps its order, as a score from 0 to 1."""
     return np.asarray(1 / (1 + np.square(distances / _HALF_SIMILAR)), np.float32)
-
-
-_HALF_SIMILAR = 4.0
