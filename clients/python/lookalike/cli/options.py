@@ -36,7 +36,7 @@ def picture_to_write(path: Path | None) -> Path | None:
     if path is not None:
         require_server_extra(f"Drawing {path}")
         if path.suffix.lower() not in PICTURE_SUFFIXES:
-            raise typer.BadParameter(f"the name must end in one of {', '.join(PICTURE_SUFFIXES)}.")
+            raise typer.BadParameter(f"{str(path)!r} must end in one of {', '.join(PICTURE_SUFFIXES)}.")
         if not path.parent.is_dir():
             raise typer.BadParameter(f"there is no folder {str(path.parent)!r}.")
     return path

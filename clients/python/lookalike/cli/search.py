@@ -30,10 +30,10 @@ def search(
     query = options.make_query(context, words, images, likes, limit, method, min_score)
     collection = options.open_collection(context, name)
     hits = collection.search(query.words, **query.options)
+    if sheet:  # first, since a pipe to `head` ends the command as it prints
+        draw_hits(sheet, collection, hits, f"{method} search")
     if as_json:
         print_json(hits_as_json(hits))
     else:
         remark(f"Understood as: {hits.understood}")
         print_hits(hits)
-    if sheet:
-        draw_hits(sheet, collection, hits, f"{method} search")
