@@ -125,3 +125,30 @@ def test_sessions_are_listed_newest_first_and_deleted(client, families):
     older.delete()
     with pytest.raises(lookalike.NotFoundError, match=older.id):
         client.session(older.id)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_session_starts_from_known_images(families, method):
+    session = families.start_session(
+        relevant=["blue/1", "blue/2"], irrelevant="blue/3", method=method, limit=6
+    )
+    assert (session.round, session.relevant, session.irrelevant) == (1, ["blue/1", "blue/2"], ["blue/3"])
+    assert len(session.hits) == 6 and all(id.startswith("blue/") for id in ids(session.hits))
+    assert "blue/3" not in ids(session.hits)
+    with pytest.raises(lookalike.NotFoundError, match="'ghost'"):
+        families.start_session(relevant=["blue/1", "ghost"], method=method)
+    with pytest.raises(lookalike.QueryError, match="empty"):
+        families.start_session(irrelevant=["blue/1"], method=method)
+
+
+def test_an_adaptive_session_scores_the_whole_collection(families):
+    session = families.start_session(relevant=["blue/1", "blue/2"], irrelevant=["red/0", "grey/0"], limit=5)
+    scores = dict(session.scores())
+    assert sorted(scores) == families.ids()
+    assert list(scores.values()) == sorted(scores.values(), reverse=True)
+    assert all(id.startswith("blue/") for id in list(scores)[:10])
+    assert [scores[hit.id] for hit in session.hits] == pytest.approx(
+        [hit.score for hit in session.hits], abs=1e-4
+    )
+    with pytest.raises(lookalike.PreconditionError, match="adaptive"):
+        list(families.start_session("fine", method="paper").scores())

@@ -18,8 +18,10 @@ METHODS = {
 
 
 class Options(TypedDict, total=False):
-    """What `search` and `start_session` take besides words. Words, `image` and `like` may be combined."""
+    """What `search` and `start_session` take besides words. Words, `text`, `image` and `like` combine."""
 
+    text: str | None
+    """One phrase for the collection's model, never parsed: the place for what an end user typed."""
     image: PictureFile | Iterable[PictureFile] | None
     """Example pictures, as paths or bytes."""
     like: str | Iterable[str] | None
@@ -61,6 +63,7 @@ class Query:
             request = retrieval_pb2.SearchRequest(
                 collection=collection,
                 words=self.words,
+                text=get("text"),
                 examples=examples,
                 method=METHODS[method],
                 limit=get("limit"),

@@ -68,6 +68,8 @@ class Hits(list[Hit]):
         self.understood: str = message.understood
         self.stale: bool = message.stale
         """The indexer was down, so recent changes may be missing."""
+        self.weighting: dict[str, float] = {degree.name: degree.value for degree in message.weighting}
+        """In an adaptive session: the shares of "subject", "colour" and "texture" in the ranking."""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,9 @@ class Fusion:
         )
         return cls(colour, texture, Themes.fit(_joined(colour, texture, sample)))
 
+    def columns(self, records: Records) -> dict[str, Floats]:
+        return {"vectors": self.vectors(records)}
+
     def vectors(self, records: Records) -> Floats:
         """Shape (n, `DIMENSIONS`). Dot products run from -1 to 1, and are near 0 for unrelated images."""
         vectors = np.empty((len(records), DIMENSIONS), np.float32)

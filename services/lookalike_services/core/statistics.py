@@ -6,6 +6,7 @@ from typing import Any, Self, cast, get_type_hints
 
 import numpy as np
 
+from lookalike_services.core.concepts import Concepts
 from lookalike_services.core.fusion import Fusion
 from lookalike_services.core.layout import Records
 from lookalike_services.core.levels import Levels
@@ -21,11 +22,18 @@ class Statistics:
     terms: Terms
     fusion: Fusion
     levels: Levels
+    concepts: Concepts
 
     @classmethod
     def fit(cls, sample: Records) -> Self:
         """The same records in the same order give the same statistics."""
-        return cls(PaperTerms.fit(sample), Terms.fit(sample), Fusion.fit(sample), Levels.fit(sample))
+        return cls(
+            PaperTerms.fit(sample),
+            Terms.fit(sample),
+            Fusion.fit(sample),
+            Levels.fit(sample),
+            Concepts.fit(sample),
+        )
 
     def to_bytes(self) -> bytes:
         """The arrays one after another, in NumPy's own format."""

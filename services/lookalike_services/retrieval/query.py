@@ -59,7 +59,7 @@ class Query:
             for example in self.search.examples
         ]
         if not examples:
-            return str(self.words)
+            return str(self.words or "like the ticked images")
         resemblance = " OR ".join(examples)
         if self.words is None:
             return resemblance
@@ -76,9 +76,9 @@ class Query:
         return mask
 
 
-def check(search: pb.SearchRequest) -> None:
+def check(search: pb.SearchRequest, may_be_empty: bool = False) -> None:
     """Refuses a bad request before any work is done for it, and fills in its defaults."""
-    if _words_of(search) is None and not search.examples:
+    if _words_of(search) is None and not search.examples and not may_be_empty:
         raise invalid("The search is empty. Give words, a picture or the id of a stored image.", "BAD_QUERY")
     check_limit(len(search.examples), limits.PICTURES_PER_REQUEST, "examples")
     if any(example.WhichOneof("picture") is None for example in search.examples):

@@ -73,7 +73,7 @@ class Retrieval(Service):
     async def Step(self, request: pb.StepRequest) -> pb.StepResponse:
         is_first = not request.HasField("resolved")
         if is_first:
-            query.check(request.search)
+            query.check(request.search, may_be_empty=bool(request.marks.relevant))
         search = request.search if is_first else request.resolved.search
         snapshot, stale = await self._replicas.snapshot(search.collection)
         resolved = await query.resolve(search, snapshot, self.peers) if is_first else request.resolved
@@ -82,6 +82,12 @@ class Retrieval(Service):
         if is_first:
             response.resolved.CopyFrom(resolved)
         return response
+
+    async def ScoreImages(self, request: pb.ScoreImagesRequest) -> AsyncIterator[pb.ScoreImagesResponse]:
+        snapshot, _ = await self._replicas.snapshot(request.resolved.search.collection)
+        batches = step.all_scores(snapshot, Query.read(request.resolved, snapshot), request.marks)
+        while scores := await self._compute(lambda: next(batches, None)):
+            yield pb.ScoreImagesResponse(scores=scores)
 
     async def FindImages(self, request: pb.FindImagesRequest) -> pb.FindImagesResponse:
         try:

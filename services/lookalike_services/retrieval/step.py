@@ -1,14 +1,15 @@
 """One page of results, by whichever method: from messages to rankings and back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from lookalike import limits
 from lookalike.v1 import retrieval_pb2 as pb
 from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.ranking import adaptive, paper
 from lookalike_services.retrieval.ranking.ranking import NO_MARKS, Marks, Ranking
-from lookalike_services.retrieval.replica.lookup import Rows
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 from lookalike_services.runtime.errors import unknown_image
 
@@ -23,16 +24,8 @@ def step(snapshot: Snapshot, query: Query, request: pb.StepRequest) -> pb.StepRe
     for id, row in zip(request.required_ids, snapshot.rows_of(request.required_ids), strict=True):
         if row < 0:
             raise unknown_image(id, query.search.collection)
-    response = pb.StepResponse()
-
-    def existing(ids: Iterable[str]) -> Rows:
-        rows = snapshot.rows_of(ids)
-        response.deleted_ids.extend(id for id, row in zip(ids, rows.tolist(), strict=True) if row < 0)
-        return rows[rows >= 0]
-
-    marks = Marks(
-        existing(request.marks.relevant), existing(request.marks.irrelevant), existing(request.marks.passed)
-    )
+    marks, deleted = _locate(snapshot, request.marks)
+    response = pb.StepResponse(deleted_ids=deleted)
     if query.search.method == pb.METHOD_ADAPTIVE:
         page = adaptive.rank(snapshot, query, marks)
     else:
@@ -45,16 +38,46 @@ def step(snapshot: Snapshot, query: Query, request: pb.StepRequest) -> pb.StepRe
     return response
 
 
+def all_scores(snapshot: Snapshot, query: Query, given: pb.Marks) -> Iterator[pb.Scores]:
+    """Every image's adaptive score, best first, a batch at a time."""
+    marks, _ = _locate(snapshot, given)
+    rows = np.flatnonzero(snapshot.live)
+    ranking = adaptive.score(snapshot, query, marks, rows).best(snapshot, len(rows))
+    for start in range(0, len(rows), limits.IDS_PER_REQUEST):
+        batch = ranking.take(slice(start, start + limits.IDS_PER_REQUEST))
+        yield pb.Scores(ids=[image.id for image in snapshot.images(batch.rows)], values=batch.scores.tolist())
+
+
+def _locate(snapshot: Snapshot, marks: pb.Marks) -> tuple[Marks, list[str]]:
+    """The rows of the marked images that exist, and the ids of those that do not."""
+    found, deleted = [], []
+    for ids in (marks.relevant, marks.irrelevant, marks.passed):
+        rows = snapshot.rows_of(ids)
+        found.append(rows[rows >= 0])
+        deleted += [ids[position] for position in np.flatnonzero(rows < 0).tolist()]
+    return Marks(*found), deleted
+
+
 def _revised_database(snapshot: Snapshot, query: Query, request: pb.StepRequest, marks: Marks) -> Ranking:
     if request.HasField("search"):
-        return paper.search(snapshot, query)
-    rows = snapshot.rows_of(request.database.ids)
-    database = Ranking(rows, np.array(request.database.scores, np.float32)).take(np.flatnonzero(rows >= 0))
+        if query.words is None and not len(query.examples):  # a session started from marks alone
+            query = replace(
+                query, examples=snapshot.gather("features", marks.relevant[: limits.PICTURES_PER_REQUEST])
+            )
+        database = paper.search(snapshot, query)
+        if not request.required_ids:
+            return database
+    else:
+        rows = snapshot.rows_of(request.database.ids)
+        database = Ranking(rows, np.array(request.database.scores, np.float32)).take(
+            np.flatnonzero(rows >= 0)
+        )
     return paper.revise(snapshot, query, database, marks, describe=query.search.method == pb.METHOD_PAPER)
 
 
 def _page(snapshot: Snapshot, query: Query, ranking: Ranking) -> pb.SearchResponse:
-    page = pb.SearchResponse(understood=query.understood)
+    weighting = [pb.Degree(name=name, value=share) for name, share in ranking.weighting.items()]
+    page = pb.SearchResponse(understood=query.understood, weighting=weighting)
     explanation = {name: values.tolist() for name, values in ranking.explanation.items()}
     images = snapshot.packed_images(ranking.rows)
     for position, (image, score) in enumerate(zip(images, ranking.scores.tolist(), strict=True)):

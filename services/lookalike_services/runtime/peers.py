@@ -1,6 +1,6 @@
 """Calls from one service to another, whether or not they share a process."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
 import grpc
@@ -38,6 +38,18 @@ class Peers:
         except grpc.aio.AioRpcError as error:
             raise _translate(error, service) from None
         return response
+
+    async def receive_all(self, request: Message, response_type: type[Response]) -> AsyncIterator[Response]:
+        """The responses of a call that streams them. It lasts as long as the call being served."""
+        service = wire.service_of(response_type)
+        call = wire.bind(self._channels[self._addresses[service]].unary_stream, response_type)(request)
+        try:
+            async for response in call:
+                yield response
+        except grpc.aio.AioRpcError as error:
+            raise _translate(error, service) from None
+        finally:
+            call.cancel()
 
     async def close(self) -> None:
         for channel in self._channels.values():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from lookalike.v1.retrieval_pb2 import Marks
-from lookalike.v1.session_pb2 import GiveFeedbackRequest
+from lookalike.v1.session_pb2 import GiveFeedbackRequest, StartSessionRequest
 from lookalike_services.runtime.errors import invalid, quoted
 
 _KINDS = ("relevant", "irrelevant", "passed")
@@ -22,6 +22,11 @@ def combine(rounds: Iterable[Marks]) -> Marks:
 
 def everything(marks: Marks) -> set[str]:
     return {*marks.relevant, *marks.irrelevant, *marks.passed}
+
+
+def at_start(request: StartSessionRequest) -> Marks:
+    known = GiveFeedbackRequest(relevant=request.relevant, irrelevant=request.irrelevant)
+    return changes(known, [], Marks())
 
 
 def changes(feedback: GiveFeedbackRequest, page: Sequence[str], earlier: Marks) -> Marks:

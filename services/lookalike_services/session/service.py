@@ -1,6 +1,7 @@
 """The session service's servicer."""
 
 from collections.abc import AsyncIterator, Callable, Collection
+from functools import partial
 from pathlib import Path
 
 from lookalike import limits
@@ -8,7 +9,7 @@ from lookalike.v1 import common_pb2, retrieval_pb2
 from lookalike.v1 import session_pb2 as pb
 from lookalike.v1.storage_pb2 import StoredRound
 from lookalike_services.runtime import calls, paging
-from lookalike_services.runtime.errors import ServiceError, check_limit, invalid
+from lookalike_services.runtime.errors import ServiceError, check_limit, invalid, unmet
 from lookalike_services.runtime.peers import Peers
 from lookalike_services.runtime.service import Service
 from lookalike_services.runtime.settings import Settings
@@ -56,14 +57,14 @@ class Session(Service):
         user, ticket = calls.current.get().user, ticket_of(request)
         if applied := self._recall(ticket):
             return pb.StartSessionResponse(session=await self._resume(applied))
-        step = await self.peers.call(
-            retrieval_pb2.StepRequest(search=request.search), retrieval_pb2.StepResponse
+        known = marks.at_start(request)
+        check_limit(len(marks.everything(known)), limits.SESSION_MARKS, "marks in one session")
+        first = retrieval_pb2.StepRequest(
+            search=request.search, marks=known, required_ids=sorted(marks.everything(known))
         )
-        none = retrieval_pb2.Marks()
-        first = _round(step, none)
-        session = await self._commit(
-            ticket, lambda t: history.start(t, user, step.resolved, first), step, none
-        )
+        step = await self.peers.call(first, retrieval_pb2.StepResponse)
+        start = partial(history.start, user=user, query=step.resolved, first=_round(step, known))
+        session = await self._commit(ticket, start, step, known)
         return pb.StartSessionResponse(session=session)
 
     async def GetSession(self, request: pb.GetSessionRequest) -> pb.GetSessionResponse:
@@ -109,6 +110,20 @@ class Session(Service):
 
         await self._store.write_once(ticket_of(request), pb.SessionSummary, undo)
         return pb.UndoFeedbackResponse(session=await self._resume(request.session_id))
+
+    async def StreamScores(self, request: pb.StreamScoresRequest) -> AsyncIterator[pb.StreamScoresResponse]:
+        with self._store.reading() as transaction:
+            past = History(transaction, calls.current.get().user, request.session_id)
+            query, rounds = past.query(), past.rounds()
+        if query.search.method != retrieval_pb2.METHOD_ADAPTIVE:
+            raise unmet(
+                "NOTHING_LEARNED", "The papers' methods score no whole collection. Use an adaptive session."
+            )
+        scoring = retrieval_pb2.ScoreImagesRequest(
+            resolved=query, marks=marks.combine(round.new_marks for round in rounds)
+        )
+        async for response in self.peers.receive_all(scoring, retrieval_pb2.ScoreImagesResponse):
+            yield pb.StreamScoresResponse(scores=response.scores)
 
     async def ListSessions(self, request: pb.ListSessionsRequest) -> pb.ListSessionsResponse:
         with self._store.reading() as transaction:

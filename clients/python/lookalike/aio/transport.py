@@ -76,6 +76,18 @@ class Transport:
                 return
             request.page_token = response.next_page_token
 
+    async def receive_all(self, request: Message, response_type: type[Response]) -> AsyncIterator[Response]:
+        """The responses of a call that streams them, for however long that takes."""
+        method = wire.bind((await self._channel(response_type)).unary_stream, response_type)
+        call = method(request, metadata=self._metadata)
+        try:
+            async for response in call:
+                yield response
+        except grpc.RpcError as error:
+            raise self.translate(error, response_type) from None
+        finally:
+            call.cancel()
+
     async def stream(
         self, requests: AsyncIterable[Message], response_type: type[Response]
     ) -> AsyncGenerator[Response, None]:

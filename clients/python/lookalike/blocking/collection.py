@@ -114,10 +114,26 @@ class Collection(Sized):
                 failed = response.HasField("failure")
                 yield errors.from_failure(response.failure) if failed else Hits(response.result)
 
-    def start_session(self, words: str | None = None, **options: Unpack[Options]) -> Session:
-        """Starts a search that feedback can refine. Takes what `search` takes; `limit` is the page size."""
+    def start_session(
+        self,
+        words: str | None = None,
+        *,
+        relevant: str | Iterable[str] = (),
+        irrelevant: str | Iterable[str] = (),
+        **options: Unpack[Options],
+    ) -> Session:
+        """Starts a search that feedback can refine. Takes what `search` takes; `limit` is the page size.
+
+        `relevant` and `irrelevant` are ids already known to be so. Relevant ones alone can start a session.
+        """
         search = self._request(Query(words, **options))
-        request = session_pb2.StartSessionRequest(request_id=request_id(), search=search)
+        with errors.checking("these marks, which must be image ids"):
+            request = session_pb2.StartSessionRequest(
+                request_id=request_id(),
+                search=search,
+                relevant=listed(relevant),
+                irrelevant=listed(irrelevant),
+            )
         response = self._transport.call(request, session_pb2.StartSessionResponse)
         return Session(self._transport, response.session)
 

@@ -30,6 +30,8 @@ class Session:
     """The ticked ids, in the order they were ticked."""
     irrelevant: list[str]
     finished: bool
+    weighting: dict[str, float]
+    """What the marks show this user to care about: shares of "subject", "colour" and "texture"."""
     info: SessionInfo
 
     def __init__(self, transport: Transport, message: session_pb2.Session) -> None:
@@ -74,6 +76,13 @@ class Session:
         """Fetches the current page, after the session has moved on elsewhere."""
         return self._act("resume", session_pb2.GetSessionRequest(session_id=self.id))
 
+    def scores(self) -> Iterator[tuple[str, float]]:
+        """What an adaptive session has learned, as (id, score) for every image, best first."""
+        request = session_pb2.StreamScoresRequest(session_id=self.id)
+        for response in self._transport.receive_all(request, session_pb2.StreamScoresResponse):
+            for pair in zip(response.scores.ids, response.scores.values, strict=True):
+                yield pair
+
     def delete(self) -> None:
         request = session_pb2.DeleteSessionRequest(request_id=request_id(), session_id=self.id)
         self._transport.call(request, session_pb2.DeleteSessionResponse)
@@ -101,4 +110,4 @@ class Session:
         self.id, self.round, self._revision = self.info.id, self.info.round, message.summary.revision
         self.hits = Hits(message.page)
         self.relevant, self.irrelevant = list(message.relevant), list(message.irrelevant)
-        self.finished = message.finished
+        self.finished, self.weighting = message.finished, self.hits.weighting

@@ -77,6 +77,18 @@ class Transport:
                 return
             request.page_token = response.next_page_token
 
+    def receive_all(self, request: Message, response_type: type[Response]) -> Iterator[Response]:
+        """The responses of a call that streams them, for however long that takes."""
+        method = wire.bind((self._channel(response_type)).unary_stream, response_type)
+        call = method(request, metadata=self._metadata)
+        try:
+            for response in call:
+                yield response
+        except grpc.RpcError as error:
+            raise self.translate(error, response_type) from None
+        finally:
+            call.cancel()
+
     def stream(self, requests: Iterable[Message], response_type: type[Response]) -> Generator[Response, None]:
         """One response for each request, in order, with a few requests in flight."""
         conversation = Conversation(self, response_type)

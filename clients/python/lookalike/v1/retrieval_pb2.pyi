@@ -38,7 +38,7 @@ class Cutoffs(_message.Message):
     def __init__(self, level1: _Optional[int] = ..., level2: _Optional[int] = ..., retrieval_set: _Optional[int] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
-    __slots__ = ("collection", "words", "examples", "method", "limit", "min_score", "exact", "cutoffs")
+    __slots__ = ("collection", "words", "examples", "method", "limit", "min_score", "exact", "cutoffs", "text")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     WORDS_FIELD_NUMBER: _ClassVar[int]
     EXAMPLES_FIELD_NUMBER: _ClassVar[int]
@@ -47,6 +47,7 @@ class SearchRequest(_message.Message):
     MIN_SCORE_FIELD_NUMBER: _ClassVar[int]
     EXACT_FIELD_NUMBER: _ClassVar[int]
     CUTOFFS_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
     collection: str
     words: str
     examples: _containers.RepeatedCompositeFieldContainer[Example]
@@ -55,17 +56,20 @@ class SearchRequest(_message.Message):
     min_score: float
     exact: bool
     cutoffs: Cutoffs
-    def __init__(self, collection: _Optional[str] = ..., words: _Optional[str] = ..., examples: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., method: _Optional[_Union[Method, str]] = ..., limit: _Optional[int] = ..., min_score: _Optional[float] = ..., exact: bool = ..., cutoffs: _Optional[_Union[Cutoffs, _Mapping]] = ...) -> None: ...
+    text: str
+    def __init__(self, collection: _Optional[str] = ..., words: _Optional[str] = ..., examples: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., method: _Optional[_Union[Method, str]] = ..., limit: _Optional[int] = ..., min_score: _Optional[float] = ..., exact: bool = ..., cutoffs: _Optional[_Union[Cutoffs, _Mapping]] = ..., text: _Optional[str] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
-    __slots__ = ("hits", "understood", "stale")
+    __slots__ = ("hits", "understood", "stale", "weighting")
     HITS_FIELD_NUMBER: _ClassVar[int]
     UNDERSTOOD_FIELD_NUMBER: _ClassVar[int]
     STALE_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTING_FIELD_NUMBER: _ClassVar[int]
     hits: _containers.RepeatedCompositeFieldContainer[Hit]
     understood: str
     stale: bool
-    def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., understood: _Optional[str] = ..., stale: bool = ...) -> None: ...
+    weighting: _containers.RepeatedCompositeFieldContainer[Degree]
+    def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., understood: _Optional[str] = ..., stale: bool = ..., weighting: _Optional[_Iterable[_Union[Degree, _Mapping]]] = ...) -> None: ...
 
 class Hit(_message.Message):
     __slots__ = ("image", "score", "explanation")
@@ -110,16 +114,25 @@ class ListTermsResponse(_message.Message):
     def __init__(self, terms: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ResolvedQuery(_message.Message):
-    __slots__ = ("search", "collection_identity", "layout", "examples")
+    __slots__ = ("search", "collection_identity", "layout", "examples", "concepts")
+    class ConceptsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: bytes
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
     SEARCH_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_IDENTITY_FIELD_NUMBER: _ClassVar[int]
     LAYOUT_FIELD_NUMBER: _ClassVar[int]
     EXAMPLES_FIELD_NUMBER: _ClassVar[int]
+    CONCEPTS_FIELD_NUMBER: _ClassVar[int]
     search: SearchRequest
     collection_identity: bytes
     layout: str
     examples: bytes
-    def __init__(self, search: _Optional[_Union[SearchRequest, _Mapping]] = ..., collection_identity: _Optional[bytes] = ..., layout: _Optional[str] = ..., examples: _Optional[bytes] = ...) -> None: ...
+    concepts: _containers.ScalarMap[str, bytes]
+    def __init__(self, search: _Optional[_Union[SearchRequest, _Mapping]] = ..., collection_identity: _Optional[bytes] = ..., layout: _Optional[str] = ..., examples: _Optional[bytes] = ..., concepts: _Optional[_Mapping[str, bytes]] = ...) -> None: ...
 
 class Marks(_message.Message):
     __slots__ = ("relevant", "irrelevant", "passed")
@@ -166,6 +179,28 @@ class StepResponse(_message.Message):
     finished: bool
     deleted_ids: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, resolved: _Optional[_Union[ResolvedQuery, _Mapping]] = ..., page: _Optional[_Union[SearchResponse, _Mapping]] = ..., database: _Optional[_Union[RevisedDatabase, _Mapping]] = ..., finished: bool = ..., deleted_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ScoreImagesRequest(_message.Message):
+    __slots__ = ("resolved", "marks")
+    RESOLVED_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    resolved: ResolvedQuery
+    marks: Marks
+    def __init__(self, resolved: _Optional[_Union[ResolvedQuery, _Mapping]] = ..., marks: _Optional[_Union[Marks, _Mapping]] = ...) -> None: ...
+
+class ScoreImagesResponse(_message.Message):
+    __slots__ = ("scores",)
+    SCORES_FIELD_NUMBER: _ClassVar[int]
+    scores: Scores
+    def __init__(self, scores: _Optional[_Union[Scores, _Mapping]] = ...) -> None: ...
+
+class Scores(_message.Message):
+    __slots__ = ("ids", "values")
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    ids: _containers.RepeatedScalarFieldContainer[str]
+    values: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, ids: _Optional[_Iterable[str]] = ..., values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class FindImagesRequest(_message.Message):
     __slots__ = ("collection", "collection_identity", "ids")

@@ -55,6 +55,11 @@ class RetrievalServiceStub(object):
                 request_serializer=lookalike_dot_v1_dot_retrieval__pb2.StepRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_retrieval__pb2.StepResponse.FromString,
                 _registered_method=True)
+        self.ScoreImages = channel.unary_stream(
+                '/lookalike.v1.RetrievalService/ScoreImages',
+                request_serializer=lookalike_dot_v1_dot_retrieval__pb2.ScoreImagesRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_retrieval__pb2.ScoreImagesResponse.FromString,
+                _registered_method=True)
         self.FindImages = channel.unary_unary(
                 '/lookalike.v1.RetrievalService/FindImages',
                 request_serializer=lookalike_dot_v1_dot_retrieval__pb2.FindImagesRequest.SerializeToString,
@@ -96,6 +101,13 @@ class RetrievalServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ScoreImages(self, request, context):
+        """Scores every image under an adaptive session's marks, for the session service.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def FindImages(self, request, context):
         """Says which images still exist, for the session service.
         """
@@ -125,6 +137,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.Step,
                     request_deserializer=lookalike_dot_v1_dot_retrieval__pb2.StepRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_retrieval__pb2.StepResponse.SerializeToString,
+            ),
+            'ScoreImages': grpc.unary_stream_rpc_method_handler(
+                    servicer.ScoreImages,
+                    request_deserializer=lookalike_dot_v1_dot_retrieval__pb2.ScoreImagesRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_retrieval__pb2.ScoreImagesResponse.SerializeToString,
             ),
             'FindImages': grpc.unary_unary_rpc_method_handler(
                     servicer.FindImages,
@@ -241,6 +258,33 @@ class RetrievalService(object):
             '/lookalike.v1.RetrievalService/Step',
             lookalike_dot_v1_dot_retrieval__pb2.StepRequest.SerializeToString,
             lookalike_dot_v1_dot_retrieval__pb2.StepResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScoreImages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lookalike.v1.RetrievalService/ScoreImages',
+            lookalike_dot_v1_dot_retrieval__pb2.ScoreImagesRequest.SerializeToString,
+            lookalike_dot_v1_dot_retrieval__pb2.ScoreImagesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,7 @@ from lookalike.v1 import common_pb2 as lookalike_dot_v1_dot_common__pb2
 from lookalike.v1 import retrieval_pb2 as lookalike_dot_v1_dot_retrieval__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1alookalike/v1/session.proto\x12\x0clookalike.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19lookalike/v1/common.proto\x1a\x1clookalike/v1/retrieval.proto\"\x86\x02\n\x0eSessionSummary\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12$\n\x06method\x18\x03 \x01(\x0e\x32\x14.lookalike.v1.Method\x12\x12\n\nunderstood\x18\x04 \x01(\t\x12\r\n\x05round\x18\x05 \x01(\x05\x12\x10\n\x08revision\x18\x06 \x01(\x03\x12\x17\n\x0frelevant_counts\x18\x07 \x03(\x05\x12/\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x9c\x01\n\x07Session\x12-\n\x07summary\x18\x01 \x01(\x0b\x32\x1c.lookalike.v1.SessionSummary\x12*\n\x04page\x18\x02 \x01(\x0b\x32\x1c.lookalike.v1.SearchResponse\x12\x10\n\x08relevant\x18\x03 \x03(\t\x12\x12\n\nirrelevant\x18\x04 \x03(\t\x12\x10\n\x08\x66inished\x18\x05 \x01(\x08\"V\n\x13StartSessionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12+\n\x06search\x18\x02 \x01(\x0b\x32\x1b.lookalike.v1.SearchRequest\">\n\x14StartSessionResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.lookalike.v1.Session\"\'\n\x11GetSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"<\n\x12GetSessionResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.lookalike.v1.Session\"\x8e\x01\n\x13GiveFeedbackRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12\x10\n\x08relevant\x18\x04 \x03(\t\x12\x12\n\nirrelevant\x18\x05 \x03(\t\x12\x17\n\x0freject_unmarked\x18\x06 \x01(\x08\">\n\x14GiveFeedbackResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.lookalike.v1.Session\"O\n\x13UndoFeedbackRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\">\n\x14UndoFeedbackResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.lookalike.v1.Session\"\xec\x01\n\x0f\x43onverseRequest\x12\x32\n\x05start\x18\x01 \x01(\x0b\x32!.lookalike.v1.StartSessionRequestH\x00\x12\x31\n\x06resume\x18\x02 \x01(\x0b\x32\x1f.lookalike.v1.GetSessionRequestH\x00\x12\x35\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x03 \x01(\x0b\x32!.lookalike.v1.GiveFeedbackRequestH\x00\x12\x31\n\x04undo\x18\x04 \x01(\x0b\x32!.lookalike.v1.UndoFeedbackRequestH\x00\x42\x08\n\x06\x61\x63tion\"q\n\x10\x43onverseResponse\x12(\n\x07session\x18\x01 \x01(\x0b\x32\x15.lookalike.v1.SessionH\x00\x12(\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x15.lookalike.v1.FailureH\x00\x42\t\n\x07outcome\"<\n\x13ListSessionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"_\n\x14ListSessionsResponse\x12.\n\x08sessions\x18\x01 \x03(\x0b\x32\x1c.lookalike.v1.SessionSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\">\n\x14\x44\x65leteSessionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\"\x17\n\x15\x44\x65leteSessionResponse2\xe6\x04\n\x0eSessionService\x12M\n\x08\x43onverse\x12\x1d.lookalike.v1.ConverseRequest\x1a\x1e.lookalike.v1.ConverseResponse(\x01\x30\x01\x12U\n\x0cStartSession\x12!.lookalike.v1.StartSessionRequest\x1a\".lookalike.v1.StartSessionResponse\x12O\n\nGetSession\x12\x1f.lookalike.v1.GetSessionRequest\x1a .lookalike.v1.GetSessionResponse\x12U\n\x0cGiveFeedback\x12!.lookalike.v1.GiveFeedbackRequest\x1a\".lookalike.v1.GiveFeedbackResponse\x12U\n\x0cUndoFeedback\x12!.lookalike.v1.UndoFeedbackRequest\x1a\".lookalike.v1.UndoFeedbackResponse\x12U\n\x0cListSessions\x12!.lookalike.v1.ListSessionsRequest\x1a\".lookalike.v1.ListSessionsResponse\x12X\n\rDeleteSession\x12\".lookalike.v1.DeleteSessionRequest\x1a#.lookalike.v1.DeleteSessionResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1alookalike/v1/session.proto\x12\x0clookalike.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19lookalike/v1/common.proto\x1a\x1clookalike/v1/retrieval.proto\"\x86\x02\n\x0eSessionSummary\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12$\n\x06method\x18\x03 \x01(\x0e\x32\x14.lookalike.v1.Method\x12\x12\n\nunderstood\x18\x04 \x01(\t\x12\r\n\x05round\x18\x05 \x01(\x05\x12\x10\n\x08revision\x18\x06 \x01(\x03\x12\x17\n\x0frelevant_counts\x18\x07 \x03(\x05\x12/\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x9c\x01\n\x07Session\x12-\n\x07summary\x18\x01 \x01(\x0b\x32\x1c.lookalike.v1.SessionSummary\x12*\n\x04page\x18\x02 \x01(\x0b\x32\x1c.lookalike.v1.SearchResponse\x12\x10\n\x08relevant\x18\x03 \x03(\t\x12\x12\n\nirrelevant\x18\x04 \x03(\t\x12\x10\n\x08\x66inished\x18\x05 \x01(\x08\"|\n\x13StartSessionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12+\n\x06search\x18\x02 \x01(\x0b\x32\x1b.lookalike.v1.SearchRequest\x12\x10\n\x08relevant\x18\x03 \x03(\t\x12\x12\n\nirrelevant\x18\x04 \x03(\t\">\n\x14StartSessionResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.lookalike.v1.Session\"\'\n\x11GetSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"<\n\x12GetSessionResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.lookalike.v1.Session\"\x8e\x01\n\x13GiveFeedbackRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12\x10\n\x08relevant\x18\x04 \x03(\t\x12\x12\n\nirrelevant\x18\x05 \x03(\t\x12\x17\n\x0freject_unmarked\x18\x06 \x01(\x08\">\n\x14GiveFeedbackResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.lookalike.v1.Session\"O\n\x13UndoFeedbackRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x03\">\n\x14UndoFeedbackResponse\x12&\n\x07session\x18\x01 \x01(\x0b\x32\x15.lookalike.v1.Session\"\xec\x01\n\x0f\x43onverseRequest\x12\x32\n\x05start\x18\x01 \x01(\x0b\x32!.lookalike.v1.StartSessionRequestH\x00\x12\x31\n\x06resume\x18\x02 \x01(\x0b\x32\x1f.lookalike.v1.GetSessionRequestH\x00\x12\x35\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x03 \x01(\x0b\x32!.lookalike.v1.GiveFeedbackRequestH\x00\x12\x31\n\x04undo\x18\x04 \x01(\x0b\x32!.lookalike.v1.UndoFeedbackRequestH\x00\x42\x08\n\x06\x61\x63tion\"q\n\x10\x43onverseResponse\x12(\n\x07session\x18\x01 \x01(\x0b\x32\x15.lookalike.v1.SessionH\x00\x12(\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x15.lookalike.v1.FailureH\x00\x42\t\n\x07outcome\")\n\x13StreamScoresRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"<\n\x14StreamScoresResponse\x12$\n\x06scores\x18\x01 \x01(\x0b\x32\x14.lookalike.v1.Scores\"<\n\x13ListSessionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"_\n\x14ListSessionsResponse\x12.\n\x08sessions\x18\x01 \x03(\x0b\x32\x1c.lookalike.v1.SessionSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\">\n\x14\x44\x65leteSessionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\"\x17\n\x15\x44\x65leteSessionResponse2\xbf\x05\n\x0eSessionService\x12M\n\x08\x43onverse\x12\x1d.lookalike.v1.ConverseRequest\x1a\x1e.lookalike.v1.ConverseResponse(\x01\x30\x01\x12U\n\x0cStartSession\x12!.lookalike.v1.StartSessionRequest\x1a\".lookalike.v1.StartSessionResponse\x12O\n\nGetSession\x12\x1f.lookalike.v1.GetSessionRequest\x1a .lookalike.v1.GetSessionResponse\x12U\n\x0cGiveFeedback\x12!.lookalike.v1.GiveFeedbackRequest\x1a\".lookalike.v1.GiveFeedbackResponse\x12U\n\x0cUndoFeedback\x12!.lookalike.v1.UndoFeedbackRequest\x1a\".lookalike.v1.UndoFeedbackResponse\x12W\n\x0cStreamScores\x12!.lookalike.v1.StreamScoresRequest\x1a\".lookalike.v1.StreamScoresResponse0\x01\x12U\n\x0cListSessions\x12!.lookalike.v1.ListSessionsRequest\x1a\".lookalike.v1.ListSessionsResponse\x12X\n\rDeleteSession\x12\".lookalike.v1.DeleteSessionRequest\x1a#.lookalike.v1.DeleteSessionResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,33 +39,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SESSION']._serialized_start=400
   _globals['_SESSION']._serialized_end=556
   _globals['_STARTSESSIONREQUEST']._serialized_start=558
-  _globals['_STARTSESSIONREQUEST']._serialized_end=644
-  _globals['_STARTSESSIONRESPONSE']._serialized_start=646
-  _globals['_STARTSESSIONRESPONSE']._serialized_end=708
-  _globals['_GETSESSIONREQUEST']._serialized_start=710
-  _globals['_GETSESSIONREQUEST']._serialized_end=749
-  _globals['_GETSESSIONRESPONSE']._serialized_start=751
-  _globals['_GETSESSIONRESPONSE']._serialized_end=811
-  _globals['_GIVEFEEDBACKREQUEST']._serialized_start=814
-  _globals['_GIVEFEEDBACKREQUEST']._serialized_end=956
-  _globals['_GIVEFEEDBACKRESPONSE']._serialized_start=958
-  _globals['_GIVEFEEDBACKRESPONSE']._serialized_end=1020
-  _globals['_UNDOFEEDBACKREQUEST']._serialized_start=1022
-  _globals['_UNDOFEEDBACKREQUEST']._serialized_end=1101
-  _globals['_UNDOFEEDBACKRESPONSE']._serialized_start=1103
-  _globals['_UNDOFEEDBACKRESPONSE']._serialized_end=1165
-  _globals['_CONVERSEREQUEST']._serialized_start=1168
-  _globals['_CONVERSEREQUEST']._serialized_end=1404
-  _globals['_CONVERSERESPONSE']._serialized_start=1406
-  _globals['_CONVERSERESPONSE']._serialized_end=1519
-  _globals['_LISTSESSIONSREQUEST']._serialized_start=1521
-  _globals['_LISTSESSIONSREQUEST']._serialized_end=1581
-  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1583
-  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1678
-  _globals['_DELETESESSIONREQUEST']._serialized_start=1680
-  _globals['_DELETESESSIONREQUEST']._serialized_end=1742
-  _globals['_DELETESESSIONRESPONSE']._serialized_start=1744
-  _globals['_DELETESESSIONRESPONSE']._serialized_end=1767
-  _globals['_SESSIONSERVICE']._serialized_start=1770
-  _globals['_SESSIONSERVICE']._serialized_end=2384
+  _globals['_STARTSESSIONREQUEST']._serialized_end=682
+  _globals['_STARTSESSIONRESPONSE']._serialized_start=684
+  _globals['_STARTSESSIONRESPONSE']._serialized_end=746
+  _globals['_GETSESSIONREQUEST']._serialized_start=748
+  _globals['_GETSESSIONREQUEST']._serialized_end=787
+  _globals['_GETSESSIONRESPONSE']._serialized_start=789
+  _globals['_GETSESSIONRESPONSE']._serialized_end=849
+  _globals['_GIVEFEEDBACKREQUEST']._serialized_start=852
+  _globals['_GIVEFEEDBACKREQUEST']._serialized_end=994
+  _globals['_GIVEFEEDBACKRESPONSE']._serialized_start=996
+  _globals['_GIVEFEEDBACKRESPONSE']._serialized_end=1058
+  _globals['_UNDOFEEDBACKREQUEST']._serialized_start=1060
+  _globals['_UNDOFEEDBACKREQUEST']._serialized_end=1139
+  _globals['_UNDOFEEDBACKRESPONSE']._serialized_start=1141
+  _globals['_UNDOFEEDBACKRESPONSE']._serialized_end=1203
+  _globals['_CONVERSEREQUEST']._serialized_start=1206
+  _globals['_CONVERSEREQUEST']._serialized_end=1442
+  _globals['_CONVERSERESPONSE']._serialized_start=1444
+  _globals['_CONVERSERESPONSE']._serialized_end=1557
+  _globals['_STREAMSCORESREQUEST']._serialized_start=1559
+  _globals['_STREAMSCORESREQUEST']._serialized_end=1600
+  _globals['_STREAMSCORESRESPONSE']._serialized_start=1602
+  _globals['_STREAMSCORESRESPONSE']._serialized_end=1662
+  _globals['_LISTSESSIONSREQUEST']._serialized_start=1664
+  _globals['_LISTSESSIONSREQUEST']._serialized_end=1724
+  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1726
+  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1821
+  _globals['_DELETESESSIONREQUEST']._serialized_start=1823
+  _globals['_DELETESESSIONREQUEST']._serialized_end=1885
+  _globals['_DELETESESSIONRESPONSE']._serialized_start=1887
+  _globals['_DELETESESSIONRESPONSE']._serialized_end=1910
+  _globals['_SESSIONSERVICE']._serialized_start=1913
+  _globals['_SESSIONSERVICE']._serialized_end=2616
 # @@protoc_insertion_point(module_scope)

@@ -48,12 +48,16 @@ class Session(_message.Message):
     def __init__(self, summary: _Optional[_Union[SessionSummary, _Mapping]] = ..., page: _Optional[_Union[_retrieval_pb2.SearchResponse, _Mapping]] = ..., relevant: _Optional[_Iterable[str]] = ..., irrelevant: _Optional[_Iterable[str]] = ..., finished: bool = ...) -> None: ...
 
 class StartSessionRequest(_message.Message):
-    __slots__ = ("request_id", "search")
+    __slots__ = ("request_id", "search", "relevant", "irrelevant")
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     SEARCH_FIELD_NUMBER: _ClassVar[int]
+    RELEVANT_FIELD_NUMBER: _ClassVar[int]
+    IRRELEVANT_FIELD_NUMBER: _ClassVar[int]
     request_id: str
     search: _retrieval_pb2.SearchRequest
-    def __init__(self, request_id: _Optional[str] = ..., search: _Optional[_Union[_retrieval_pb2.SearchRequest, _Mapping]] = ...) -> None: ...
+    relevant: _containers.RepeatedScalarFieldContainer[str]
+    irrelevant: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, request_id: _Optional[str] = ..., search: _Optional[_Union[_retrieval_pb2.SearchRequest, _Mapping]] = ..., relevant: _Optional[_Iterable[str]] = ..., irrelevant: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StartSessionResponse(_message.Message):
     __slots__ = ("session",)
@@ -130,6 +134,18 @@ class ConverseResponse(_message.Message):
     session: Session
     failure: _common_pb2.Failure
     def __init__(self, session: _Optional[_Union[Session, _Mapping]] = ..., failure: _Optional[_Union[_common_pb2.Failure, _Mapping]] = ...) -> None: ...
+
+class StreamScoresRequest(_message.Message):
+    __slots__ = ("session_id",)
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    session_id: str
+    def __init__(self, session_id: _Optional[str] = ...) -> None: ...
+
+class StreamScoresResponse(_message.Message):
+    __slots__ = ("scores",)
+    SCORES_FIELD_NUMBER: _ClassVar[int]
+    scores: _retrieval_pb2.Scores
+    def __init__(self, scores: _Optional[_Union[_retrieval_pb2.Scores, _Mapping]] = ...) -> None: ...
 
 class ListSessionsRequest(_message.Message):
     __slots__ = ("page_size", "page_token")

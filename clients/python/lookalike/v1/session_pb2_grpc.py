@@ -63,6 +63,11 @@ class SessionServiceStub(object):
                 request_serializer=lookalike_dot_v1_dot_session__pb2.UndoFeedbackRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_session__pb2.UndoFeedbackResponse.FromString,
                 _registered_method=True)
+        self.StreamScores = channel.unary_stream(
+                '/lookalike.v1.SessionService/StreamScores',
+                request_serializer=lookalike_dot_v1_dot_session__pb2.StreamScoresRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_session__pb2.StreamScoresResponse.FromString,
+                _registered_method=True)
         self.ListSessions = channel.unary_unary(
                 '/lookalike.v1.SessionService/ListSessions',
                 request_serializer=lookalike_dot_v1_dot_session__pb2.ListSessionsRequest.SerializeToString,
@@ -120,6 +125,14 @@ class SessionServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def StreamScores(self, request, context):
+        """Streams what an adaptive session has learned as a score for every image, marked ones included, best
+        first. Fails with FAILED_PRECONDITION (NOTHING_LEARNED) for the papers' methods.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListSessions(self, request, context):
         """Lists the user's sessions, newest first.
         """
@@ -161,6 +174,11 @@ def add_SessionServiceServicer_to_server(servicer, server):
                     servicer.UndoFeedback,
                     request_deserializer=lookalike_dot_v1_dot_session__pb2.UndoFeedbackRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_session__pb2.UndoFeedbackResponse.SerializeToString,
+            ),
+            'StreamScores': grpc.unary_stream_rpc_method_handler(
+                    servicer.StreamScores,
+                    request_deserializer=lookalike_dot_v1_dot_session__pb2.StreamScoresRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_session__pb2.StreamScoresResponse.SerializeToString,
             ),
             'ListSessions': grpc.unary_unary_rpc_method_handler(
                     servicer.ListSessions,
@@ -312,6 +330,33 @@ class SessionService(object):
             '/lookalike.v1.SessionService/UndoFeedback',
             lookalike_dot_v1_dot_session__pb2.UndoFeedbackRequest.SerializeToString,
             lookalike_dot_v1_dot_session__pb2.UndoFeedbackResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StreamScores(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lookalike.v1.SessionService/StreamScores',
+            lookalike_dot_v1_dot_session__pb2.StreamScoresRequest.SerializeToString,
+            lookalike_dot_v1_dot_session__pb2.StreamScoresResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -3,12 +3,11 @@
 import numpy as np
 
 from lookalike_services.core.layout import Floats, Records
-from lookalike_services.retrieval.language import tree
-from lookalike_services.retrieval.language.logic import PRODUCT
-from lookalike_services.retrieval.language.tree import Clause, Like
-from lookalike_services.retrieval.language.vocabulary import TERMS
 from lookalike_services.retrieval.query import Query
+from lookalike_services.retrieval.ranking import words
+from lookalike_services.retrieval.ranking.examples import resemblance
 from lookalike_services.retrieval.ranking.ranking import Marks, Ranking
+from lookalike_services.retrieval.replica.lookup import Rows
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 
 RIDGE = 0.5
@@ -18,32 +17,21 @@ def rank(snapshot: Snapshot, query: Query, marks: Marks) -> Ranking:
     """The best images that have not been shown."""
     mask = query.candidates(snapshot)
     mask[np.concatenate((marks.relevant, marks.irrelevant, marks.passed))] = False
-    rows = np.flatnonzero(mask)
-    explanation, scores = {}, np.ones(len(rows), np.float32)
-    if query.words:
-        memberships = {
-            clause: _membership(snapshot, query, clause)[rows] for clause in tree.clauses(query.words)
-        }
-        explanation = {str(clause): values for clause, values in memberships.items()}
-        scores = PRODUCT.evaluate(query.words, memberships)
+    return score(snapshot, query, marks, np.flatnonzero(mask)).best(
+        snapshot, query.search.limit, query.search.min_score
+    )
+
+
+def score(snapshot: Snapshot, query: Query, marks: Marks, rows: Rows) -> Ranking:
+    """The exact scores of these rows."""
+    described = words.score(snapshot, query, rows)
     if len(marks.relevant) or len(marks.irrelevant):
-        explanation["your marks"] = _learn(snapshot, query.examples, marks)[rows]
-        scores = scores * explanation["your marks"]
+        name, likeness = "your marks", _learn(snapshot, query.examples, marks)[rows]
     elif len(query.examples):
-        explanation["like the example"] = _resemblance(snapshot, query.examples)[rows]
-        scores = scores * explanation["like the example"]
-    return Ranking(rows, scores, explanation).best(snapshot, query.search.limit, query.search.min_score)
-
-
-def _membership(snapshot: Snapshot, query: Query, clause: Clause) -> Floats:
-    if isinstance(clause, Like):
-        return _resemblance(snapshot, query.likes[clause])
-    return np.asarray(snapshot.columns["terms"][:, TERMS.index(str(clause))])
-
-
-def _resemblance(snapshot: Snapshot, examples: Records) -> Floats:
-    cosines = snapshot.columns["vectors"] @ snapshot.statistics.fusion.vectors(examples).T
-    return np.asarray(np.clip((1 + cosines.max(axis=1)) / 2, 0, 1))
+        name, likeness = "like the example", resemblance(snapshot, query.examples)[rows]
+    else:
+        return described
+    return Ranking(rows, described.scores * likeness, described.explanation | {name: likeness})
 
 
 def _learn(snapshot: Snapshot, examples: Records, marks: Marks) -> Floats:

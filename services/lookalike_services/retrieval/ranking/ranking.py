@@ -15,10 +15,12 @@ class Ranking:
     scores: Floats
     explanation: dict[str, Floats] = field(default_factory=dict)
     """For each clause, the membership of each row."""
+    weighting: dict[str, float] = field(default_factory=dict)
+    """The share of each facet in what was learned from the marks."""
 
     def take(self, positions: Rows | slice) -> "Ranking":
         explanation = {name: values[positions] for name, values in self.explanation.items()}
-        return Ranking(self.rows[positions], self.scores[positions], explanation)
+        return Ranking(self.rows[positions], self.scores[positions], explanation, self.weighting)
 
     def best(self, snapshot: Snapshot, count: int, min_score: float = -np.inf) -> "Ranking":
         """In order. Ties go by key, so that neither the order of adding nor the replica matters."""

@@ -17,5 +17,6 @@ def derive(statistics: Statistics, records: Records) -> dict[str, NDArray[Any]]:
         "level1": level1_rows(records),
         "paper_terms": statistics.paper_terms.memberships(records),
         "terms": statistics.terms.memberships(records),
-        "vectors": statistics.fusion.vectors(records),
+        **statistics.fusion.columns(records),
+        **statistics.concepts.columns(records),
     }
