@@ -123,11 +123,14 @@ def _show(session: Session, collection: Collection, sheet: Path | None, as_json:
     if sheet:
         draw_hits(sheet, collection, session.hits, heading, session.relevant)
     if as_json:
-        state = {name: getattr(session, name) for name in ("round", "finished", "relevant", "irrelevant")}
+        names = ("round", "finished", "relevant", "irrelevant", "weighting")
+        state = {name: getattr(session, name) for name in names}
         print_json({"session": session.id, **state, **hits_as_json(session.hits)})
         return
     say()
     say(heading, bold=True)
+    if session.weighting:
+        say("Weighting: " + ", ".join(f"{facet} {share:.0%}" for facet, share in session.weighting.items()))
     print_hits(session.hits, session.relevant)
     if session.finished:
         remark("There is nothing more to show: quit, or undo.")
