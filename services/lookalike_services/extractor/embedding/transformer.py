@@ -1,0 +1,84 @@
+"""A transformer's layers, from weights named as the transformers library names them.
+
+A few channels of a trained transformer carry values far above the rest, and would use up int8's range.
+So the stream of tokens is kept in a rotated basis, which spreads them over all channels. The rotation is
+folded into the weights: it changes no result, costs nothing when running, and needs no calibration data.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lookalike_services.core.layout import Floats
+from lookalike_services.extractor.embedding.graph import Affine, Graph, Value
+
+Weights = Callable[[str], Floats]
+
+_GELU_ZERO = 16  # GELU never falls below -0.17, so it needs few negative levels
+
+
+@dataclass
+class Transformer:
+    graph: Graph
+    weights: Weights
+    tokens: int
+    width: int = 768
+    heads: int = 12
+    depth: int = 12
+    epsilon: float = 1e-6
+
+    @cached_property
+    def rotation(self) -> Floats:
+        """Into the stream's basis. It leaves (1, ..., 1) in place, so it commutes with normalisation."""
+        directions = np.random.RandomState(0).randn(2, self.width, self.width)  # a stream that NumPy froze
+        directions[:, :, 0] = 1
+        bases, triangles = np.linalg.qr(directions)
+        first, second = bases * np.sign(np.diagonal(triangles, axis1=1, axis2=2))[:, None]
+        return np.asarray(first @ second.T, np.float32)
+
+    def encode(self, x: str, name: str) -> str:
+        """Takes tokens in the stream's basis. Gives them normalised, for layers wrapped in `reading`."""
+        for index in range(self.depth):
+            x = self.graph.op("Add", x, self._attention(x, f"{name}.layers.{index}"))
+            x = self.graph.op("Add", x, self._perceptron(x, f"{name}.layers.{index}"))
+        return self.normalised(x)
+
+    def layer(self, name: str) -> Affine:
+        return Affine(self.weights(f"{name}.weight").T, self.weights(f"{name}.bias"))
+
+    def reading(self, norm: str, layer: Affine) -> Affine:
+        """The layer for normalised tokens of the stream, with the gain and bias of `norm` folded in."""
+        unrotate = Affine(self.rotation.T * self.weights(f"{norm}.weight"), self.weights(f"{norm}.bias"))
+        return unrotate.then(layer)
+
+    def writing(self, layer: Affine) -> Affine:
+        """The layer with its result in the stream's basis."""
+        return Affine(layer.weight @ self.rotation, layer.bias @ self.rotation)
+
+    def normalised(self, x: str, norm: str | None = None) -> str:
+        gain = self.weights(f"{norm}.weight") if norm else np.ones(self.width, np.float32)
+        bias = self.weights(f"{norm}.bias") if norm else np.zeros(self.width, np.float32)
+        return self.graph.op("LayerNormalization", x, gain, bias, epsilon=self.epsilon)
+
+    def attend(self, queries: Value, keys: Value, values: Value) -> str:
+        return self.graph.op(
+            "Attention", queries, keys, values, q_num_heads=self.heads, kv_num_heads=self.heads
+        )
+
+    def gelu(self, x: str) -> str:
+        return self.graph.op("Gelu", x, approximate="tanh")
+
+    def _attention(self, x: str, name: str) -> str:
+        x = self.normalised(x)
+        layers = (self.layer(f"{name}.self_attn.{part}_proj") for part in "qkv")
+        x = self.attend(*(self.graph.linear(x, self.reading(f"{name}.layer_norm1", each)) for each in layers))
+        out = self.writing(self.layer(f"{name}.self_attn.out_proj"))
+        return self.graph.linear_by_token(x, out, self.tokens)
+
+    def _perceptron(self, x: str, name: str) -> str:
+        first = self.reading(f"{name}.layer_norm2", self.layer(f"{name}.mlp.fc1"))
+        x = self.gelu(self.graph.linear(self.normalised(x), first))
+        second = self.writing(self.layer(f"{name}.mlp.fc2"))
+        return self.graph.linear_by_token(x, second, self.tokens, _GELU_ZERO)
