@@ -57,6 +57,8 @@ DESCRIPTORS = Layout(
         Block("directionality", "<f4", (16,)),
         # The adaptive method
         Block("perceived", "<f4", (3,)),
+        Block("appearance", "<f2", (14,)),
+        Block("orientation", "<f2", (3,)),
         Block("palette", "u1", (160,)),
         Block("colour_covariance", "<f2", (120,)),
         Block("texture_covariance", "<f2", (190,)),

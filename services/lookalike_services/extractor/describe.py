@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from lookalike_services.core.layout import DESCRIPTORS, Records
 from lookalike_services.extractor.descriptors import colour, tamura
+from lookalike_services.extractor.descriptors.appearance import appearance
 from lookalike_services.extractor.descriptors.cooccurrence import cooccurrence
 from lookalike_services.extractor.descriptors.covariance import colour_covariance, texture_covariance
 from lookalike_services.extractor.descriptors.edges import edge_histogram
+from lookalike_services.extractor.descriptors.orientation import orientation
 from lookalike_services.extractor.descriptors.palette import palette
 from lookalike_services.extractor.descriptors.perceived import perceived
 from lookalike_services.extractor.scaling import Pixels, converted, pyramid, resized
@@ -60,6 +62,8 @@ def adaptive_blocks(views: Views) -> Blocks:
     levels = pyramid(views.grey)
     return {
         "perceived": perceived(levels),
+        "appearance": appearance(views.hsv_128),
+        "orientation": orientation(levels[1]),
         "palette": palette(views.hsv_128),
         "colour_covariance": colour_covariance(views.rgb_128),
         "texture_covariance": texture_covariance(levels),

@@ -1,20 +1,27 @@
 """The grammar of queries."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
-from lark.lark import PostLex
 
 from lookalike import limits
+from lookalike_services.retrieval.language.lists import EITHER, Lists
 from lookalike_services.retrieval.language.tree import And, Concept, Hedge, Like, Node, Not, Or, children
-from lookalike_services.retrieval.language.vocabulary import HEDGES, TERMS, hedged, read_terms, suggestions
+from lookalike_services.retrieval.language.vocabulary import (
+    HEDGES,
+    TERMS,
+    hedged,
+    read_terms,
+    suggestions,
+    words_of,
+)
 from lookalike_services.runtime.errors import ServiceError, check_limit, invalid, quoted
 
 _END = r"(?![^\s,()])"
 _HEDGE = f"(?:{'|'.join(HEDGES)})"
-_QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|“[^”]*”)"""
+_MORE_HEDGES = rf"(?:\s+{_HEDGE}){{0,{limits.QUERY_DEPTH}}}"
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|“[^“”]*”)"""
 _LIKE = rf"like\s*\(\s*(?:{_QUOTED}|'[^']*')\s*\)"
 _WITHOUT = rf"(?:without|with\s+no){_END}"
 _WORD = rf"(?!(?:and|but|or|not){_END}|{_WITHOUT}|like\s*\(|{_QUOTED})[^\s,()]+"
@@ -35,7 +42,7 @@ GRAMMAR = rf"""
     _NOT.2: /not{_END}/i
     _WITHOUT.2: /{_WITHOUT}/i
     // Before plain words a hedge is part of the phrase: "very coarse red" hedges one term.
-    HEDGE.2: /{_HEDGE}(?=(?:\s+{_HEDGE})*(?:\s*\(|\s+(?:{_QUOTED}|like\s*\(|not{_END})))/is
+    HEDGE.2: /{_HEDGE}(?={_MORE_HEDGES}(?:\s*\(|\s+(?:{_QUOTED}|like\s*\(|not{_END})))/is
     LIKE.2: /{_LIKE}/is
     QUOTED.2: /{_QUOTED}/s
     PHRASE: /{_WORD}(?:\s+{_WORD})*/is
@@ -44,31 +51,6 @@ GRAMMAR = rf"""
     _CLOSE: ")"
     %ignore /\s+/
 """
-
-
-class _Commas(PostLex):
-    """A comma takes the connective that ends its list, or else means "and"."""
-
-    always_accept = ("COMMA",)
-
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        resolved: list[Token] = []
-        ending = ["_AND"]  # for each open bracket, reading backwards
-        for token in reversed(list(stream)):
-            if token.type == "_CLOSE":
-                ending.append("_AND")
-            elif token.type == "_OPEN" and len(ending) > 1:
-                ending.pop()
-            elif token.type in ("_AND", "_OR"):
-                ending[-1] = token.type
-            elif token.type == "_WITHOUT":
-                ending[-1] = "_AND"
-            elif token.type == "COMMA":
-                if resolved and resolved[-1].type in ("_AND", "_OR") and resolved[-1] != ",":
-                    continue  # "red, green, or blue"
-                token = token.update(type=ending[-1])
-            resolved.append(token)
-        return reversed(resolved)
 
 
 def _joined(kind: type[And] | type[Or], operands: tuple[Node, ...]) -> Node:
@@ -106,29 +88,29 @@ class _Builder(Transformer[Token, Node]):
         return Like(_unquoted(token[token.index("(") + 1 : -1].strip()))
 
     def quotation(self, token: Token) -> Node:
-        if phrase := " ".join(_unquoted(token).lower().split()):
-            return Concept(phrase)
+        if (concept := Concept.of(_unquoted(token))).phrase:
+            return concept
         raise _problem(token.start_pos, "there is nothing between the quotes.")
 
     def phrase(self, token: Token) -> Node:
-        words = token.lower().split()
-        unhyphenated = token.lower().replace("-", " ").split()
-        if terms := read_terms(unhyphenated):
-            return _joined(And, tuple(terms))
-        if (
-            "medium" in unhyphenated
-            and read_terms([word for word in unhyphenated if word != "medium"]) is not None
-        ):
-            raise _problem(
-                token.start_pos, f"'medium' what? Choose from: {', '.join(suggestions('medium'))}."
-            )
-        first = next((position for position, word in enumerate(words) if word not in HEDGES), None)
-        if first is None:
-            raise _problem(token.start_pos, f"{words[-1]!r} needs a term after it, such as {TERMS[0]!r}.")
-        return hedged(words[:first], Concept(" ".join(words[first:])))
+        return _joined(Or, tuple(_clause(reading, token.start_pos) for reading in token.split(EITHER)))
 
 
-_PARSER = Lark(GRAMMAR, start="any", parser="lalr", lexer="basic", postlex=_Commas(), transformer=_Builder())
+def _clause(phrase: str, position: int | None) -> Node:
+    """A phrase made only of terms is their conjunction. Any other is one concept."""
+    parts = words_of(phrase)
+    if terms := read_terms(parts):
+        return _joined(And, tuple(terms))
+    if "medium" in parts and read_terms([part for part in parts if part != "medium"]) is not None:
+        raise _problem(position, f"'medium' what? Choose from: {', '.join(suggestions('medium'))}.")
+    words = phrase.split()
+    first = next((at for at, word in enumerate(words) if word not in HEDGES), None)
+    if first is None:
+        raise _problem(position, f"{words[-1]!r} needs a term after it, such as {TERMS[0]!r}.")
+    return hedged(words[:first], Concept(" ".join(words[first:])))
+
+
+_PARSER = Lark(GRAMMAR, start="any", parser="lalr", lexer="basic", postlex=Lists(), transformer=_Builder())
 
 
 @lru_cache(maxsize=1024)

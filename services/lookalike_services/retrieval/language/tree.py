@@ -24,6 +24,11 @@ class Concept:
 
     phrase: str
 
+    @classmethod
+    def of(cls, text: str) -> "Concept":
+        """Case and spacing do not matter."""
+        return cls(" ".join(text.lower().split()))
+
     def __str__(self) -> str:
         return _quote(self.phrase)
 

@@ -4,11 +4,13 @@ import numpy as np
 
 from lookalike_services.core.layout import Floats, Records
 from lookalike_services.core.levels import level1_rows, level2, qd_distances
+from lookalike_services.core.terms import TEXTURE_TERMS
 from lookalike_services.retrieval.language import tree
 from lookalike_services.retrieval.language.logic import MIN_MAX
 from lookalike_services.retrieval.language.tree import Clause, Like
-from lookalike_services.retrieval.language.vocabulary import TERMS
+from lookalike_services.retrieval.language.vocabulary import label
 from lookalike_services.retrieval.query import Query
+from lookalike_services.retrieval.ranking import words
 from lookalike_services.retrieval.ranking.ranking import Marks, Ranking
 from lookalike_services.retrieval.replica.lookup import Rows
 from lookalike_services.retrieval.replica.snapshot import Snapshot
@@ -67,7 +69,7 @@ def _score(snapshot: Snapshot, query: Query, rows: Rows) -> Ranking:
         memberships = {
             clause: _membership(snapshot, query, clause, rows) for clause in tree.clauses(query.words)
         }
-        explanation = {str(clause): values for clause, values in memberships.items()}
+        explanation = {label(clause): values for clause, values in memberships.items()}
         scores = MIN_MAX.evaluate(query.words, memberships)
     if len(query.examples):
         records = snapshot.gather("features", rows)
@@ -83,7 +85,9 @@ def _score(snapshot: Snapshot, query: Query, rows: Rows) -> Ranking:
 def _membership(snapshot: Snapshot, query: Query, clause: Clause, rows: Rows) -> Floats:
     if isinstance(clause, Like):
         return _similarity(_level1(snapshot, query.likes[clause], snapshot.gather("level1", rows)))
-    return np.asarray(snapshot.columns["paper_terms"][rows, TERMS.index(str(clause))])
+    if str(clause) in TEXTURE_TERMS:
+        return np.asarray(snapshot.columns["paper_terms"][rows, TEXTURE_TERMS.index(str(clause))])
+    return words.absolute(snapshot, query, clause, rows)
 
 
 def _level1(snapshot: Snapshot, examples: Records, rows: Records) -> Floats:
