@@ -40,6 +40,18 @@ def client(server_address):
         yield connected
 
 
+@pytest.fixture(scope="session")
+def siglip(tmp_path_factory):
+    """The default model's name, once it is in the cache that every test server reads."""
+    with lookalike.local(tmp_path_factory.mktemp("siglip")) as local:
+        try:
+            return local.create_collection("first use").model
+        except lookalike.PreconditionError as error:
+            if "downloading" not in str(error):
+                raise
+            pytest.skip(f"siglip is neither cached nor downloadable: {error}")
+
+
 @pytest.fixture
 def collection(client):
     """An empty collection without a model."""

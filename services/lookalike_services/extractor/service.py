@@ -1,19 +1,31 @@
 """The extractor's servicer."""
 
 import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
 
 from lookalike import limits, metadata
 from lookalike.v1 import extractor_pb2 as pb
-from lookalike_services.core.layout import DESCRIPTORS
+from lookalike_services.core.layout import Floats, Layout, Records
+from lookalike_services.core.models import NO_MODEL, layout_for
 from lookalike_services.extractor.decoding import UnreadableImage, decode
 from lookalike_services.extractor.describe import describe
+from lookalike_services.extractor.embedding.library import Library
+from lookalike_services.extractor.scaling import Pixels
 from lookalike_services.extractor.thumbnail import thumbnail
 from lookalike_services.runtime.errors import ServiceError, check_limit, invalid
 from lookalike_services.runtime.peers import Peers
 from lookalike_services.runtime.service import Service
 from lookalike_services.runtime.settings import Settings
+
+T = TypeVar("T")
+
+PHRASES_PER_REQUEST = 1024
 
 
 class Extractor(Service):
@@ -22,24 +34,52 @@ class Extractor(Service):
         # Queries have threads of their own, so that they never wait in line behind an ingest.
         self._for_ingest = ThreadPoolExecutor(settings.threads, "ingest")
         self._for_queries = ThreadPoolExecutor(settings.threads, "query")
+        self._models = Library(settings)
 
     async def DescribePictures(self, request: pb.DescribePicturesRequest) -> pb.DescribePicturesResponse:
         check_limit(len(request.pictures), limits.PICTURES_PER_REQUEST, "pictures in one request")
+        model = request.model or NO_MODEL
+        features: Callable[[Pixels], Records] = describe
+        if model != NO_MODEL:
+            embed = await self._models[model].encoder(model, "pictures")
+            features = partial(_with_embedding, layout_for(model), embed)
         pool = self._for_queries if request.for_query else self._for_ingest
-        loop = asyncio.get_running_loop()
-        work = [
-            loop.run_in_executor(pool, _describe, picture, request.for_query) for picture in request.pictures
-        ]
+        work = partial(_describe, features, request.for_query)
         return pb.DescribePicturesResponse(
-            layout=DESCRIPTORS.fingerprint, descriptions=await asyncio.gather(*work)
+            layout=layout_for(model).fingerprint, descriptions=await _each(pool, work, request.pictures)
         )
 
+    async def EmbedPhrases(self, request: pb.EmbedPhrasesRequest) -> pb.EmbedPhrasesResponse:
+        check_limit(len(request.phrases), PHRASES_PER_REQUEST, "phrases in one request")
+        if request.model in ("", NO_MODEL):
+            raise invalid("Phrases can only be embedded by a model. Name a collection's variant.")
+        embed = await self._models[request.model].encoder(request.model, "phrases")
+        starts = (phrase[: limits.QUERY_CHARACTERS] for phrase in request.phrases)
+        vectors = await _each(self._for_queries, embed, starts)
+        return pb.EmbedPhrasesResponse(vectors=np.array(vectors, "<f4").tobytes())
+
+    def LoadModel(self, request: pb.LoadModelRequest) -> AsyncIterator[pb.LoadModelResponse]:
+        return self._models[request.model].prepare(request.model)
+
     def close(self) -> None:
+        self._models.close()
         for pool in (self._for_ingest, self._for_queries):
             pool.shutdown(cancel_futures=True)
 
 
-def _describe(file: pb.Picture, for_query: bool) -> pb.Description:
+async def _each(pool: ThreadPoolExecutor, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    loop = asyncio.get_running_loop()
+    return await asyncio.gather(*(loop.run_in_executor(pool, work, item) for item in items))
+
+
+def _with_embedding(layout: Layout, embed: Callable[[Pixels], Floats], pixels: Pixels) -> Records:
+    descriptors, record = describe(pixels), np.zeros(1, layout.dtype)
+    for block in layout.blocks:
+        record[block.name] = embed(pixels) if block.name == "embedding" else descriptors[block.name]
+    return record
+
+
+def _describe(features: Callable[[Pixels], Records], for_query: bool, file: pb.Picture) -> pb.Description:
     content = file.content
     try:
         check_limit(len(content), limits.PICTURE_BYTES, "bytes in the picture")
@@ -51,7 +91,7 @@ def _describe(file: pb.Picture, for_query: bool) -> pb.Description:
             failure=invalid(f"The file cannot be read: {error}.", "UNREADABLE_IMAGE").failure()
         )
     return pb.Description(
-        features=describe(picture.pixels).tobytes(),
+        features=features(picture.pixels).tobytes(),
         thumbnail=b"" if for_query else thumbnail(picture.pixels),
         facts=metadata.pack({"width": picture.width, "height": picture.height, "bytes": len(content)}),
     )

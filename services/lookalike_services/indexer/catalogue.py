@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 from grpc import StatusCode
 
 from lookalike import limits
-from lookalike.v1 import common_pb2, storage_pb2
-from lookalike_services.core.layout import DESCRIPTORS, Layout
+from lookalike.v1 import common_pb2, indexer_pb2, storage_pb2
+from lookalike_services.core.layout import Layout
+from lookalike_services.core.models import layout_for, name_of
 from lookalike_services.indexer import tables
 from lookalike_services.runtime.errors import ServiceError, check_limit, invalid, not_found, quoted
 from lookalike_services.runtime.store import SWEEP_ENTRIES, Transaction
@@ -21,14 +22,15 @@ _NAME = re.compile(r"[^\W_][\w .-]{0,99}")
 
 def layout_of(collection: StoredCollection) -> Layout:
     """The layout that this release gives the collection's pictures."""
-    return DESCRIPTORS
+    return layout_for(collection.model)
 
 
 def public(collection: StoredCollection) -> common_pb2.Collection:
     total = sum(collection.image_counts.values())
     return common_pb2.Collection(
         name=collection.name,
-        model=collection.model,
+        model=name_of(collection.model),
+        variant=collection.model,
         image_count=total,
         outdated_count=total - collection.image_counts.get(layout_of(collection).fingerprint, 0),
         sources=collection.sources,
@@ -55,22 +57,25 @@ def save(transaction: Transaction, collection: StoredCollection) -> None:
     transaction.put(tables.COLLECTIONS, collection.name.encode(), collection)
 
 
-def create(transaction: Transaction, name: str, model: str, exist_ok: bool) -> StoredCollection:
+def existing(
+    transaction: Transaction, request: indexer_pb2.CreateCollectionRequest
+) -> StoredCollection | None:
+    """The collection that already answers the request, if any. Raises if the request must be refused."""
+    name = request.name
     if not _NAME.fullmatch(name):
         raise invalid(
             f"{quoted(name)} cannot name a collection. Use 1 to 100 letters, digits, spaces, dots, hyphens "
             "and underscores, starting with a letter or digit."
         )
-    if model not in ("", "none"):
-        raise invalid(f"There is no model {quoted(model)}. Choose from: none.")
-    if existing := find(transaction, name):
-        if exist_ok and model in ("", existing.model):
-            return existing
-        message = (
-            f"The collection {name!r} exists, with the model {existing.model!r}. Use it, or another name."
-        )
+    found = find(transaction, name)
+    if found and not (request.exist_ok and request.model in ("", found.model, name_of(found.model))):
+        message = f"The collection {name!r} exists, with the model {found.model!r}. Use it, or another name."
         raise ServiceError(StatusCode.ALREADY_EXISTS, "COLLECTION_EXISTS", message)
-    collection = StoredCollection(name=name, identity=secrets.token_bytes(8), model=model or "none")
+    return found
+
+
+def create(transaction: Transaction, name: str, variant: str) -> StoredCollection:
+    collection = StoredCollection(name=name, identity=secrets.token_bytes(8), model=variant)
     save(transaction, collection)
     return collection
 

@@ -38,6 +38,7 @@ def head(images: Images, request: pb.ReadFeedRequest) -> pb.ReadFeedResponse:
         position=position,
         head=collection.revision,
         layout=images.layout,
+        model=collection.model,
         statistics_version=collection.fit.version,
     )
 

@@ -19,6 +19,7 @@ _CONTENT_NEEDED = unmet("CONTENT_NEEDED", "The collection holds no picture with 
 class Batch:
     request: pb.AddImagesRequest
     """Its images name their pictures by hash."""
+    model: str
     layout: str
     ticket: bytes | None = None
     refused: dict[int, common_pb2.Failure] = field(default_factory=dict)
@@ -32,7 +33,7 @@ async def describe(store: Store, peers: Peers, request: pb.AddImagesRequest) -> 
     batch, unknown = await store.read(lambda transaction: _sort_out(transaction, request))
     if unknown:
         pictures = [extractor_pb2.Picture(content=content) for content in unknown.values()]
-        extraction = extractor_pb2.DescribePicturesRequest(pictures=pictures)
+        extraction = extractor_pb2.DescribePicturesRequest(pictures=pictures, model=batch.model)
         response = await peers.call(extraction, extractor_pb2.DescribePicturesResponse)
         check_layout(response.layout, batch.layout, "extractor")
         batch.descriptions.update(zip(unknown, response.descriptions, strict=True))
@@ -42,7 +43,7 @@ async def describe(store: Store, peers: Peers, request: pb.AddImagesRequest) -> 
 def _sort_out(transaction: Transaction, request: pb.AddImagesRequest) -> tuple[Batch, dict[bytes, bytes]]:
     """Refuses bad images, and finds the content that the collection has never seen."""
     images = Images(transaction, request.collection)
-    batch, unknown = Batch(request, images.layout), {}
+    batch, unknown = Batch(request, images.collection.model, images.layout), {}
     for position, image in enumerate(request.images):
         try:
             check_image(image)

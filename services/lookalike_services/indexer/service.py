@@ -7,6 +7,8 @@ from pathlib import Path
 
 from lookalike import limits
 from lookalike.v1 import indexer_pb2 as pb
+from lookalike.v1.extractor_pb2 import LoadModelRequest, LoadModelResponse
+from lookalike_services.core.models import DEFAULT_MODEL, NO_MODEL
 from lookalike_services.indexer import catalogue, feed, ingest, tables
 from lookalike_services.indexer.fitting import Fitter
 from lookalike_services.indexer.images import Images, StoredImage
@@ -35,13 +37,34 @@ class Indexer(Service):
     def close(self) -> None:
         self._store.close()
 
+    async def PrepareModel(self, request: pb.PrepareModelRequest) -> AsyncIterator[pb.PrepareModelResponse]:
+        async for news in self._load_model(request.collection):
+            if news.HasField("progress"):
+                yield pb.PrepareModelResponse(progress=news.progress)
+
     async def CreateCollection(self, request: pb.CreateCollectionRequest) -> pb.CreateCollectionResponse:
+        variant = NO_MODEL
+        async for news in self._load_model(request):
+            variant = news.variant
+
         def create(transaction: Transaction) -> pb.CreateCollectionResponse:
             feed.ensure_epoch(transaction)
-            collection = catalogue.create(transaction, request.name, request.model, request.exist_ok)
+            found = catalogue.existing(transaction, request)
+            collection = found or catalogue.create(transaction, request.name, variant)
             return pb.CreateCollectionResponse(collection=catalogue.public(collection))
 
         return await self._store.write_once(ticket_of(request), pb.CreateCollectionResponse, create)
+
+    async def _load_model(self, request: pb.CreateCollectionRequest) -> AsyncIterator[LoadModelResponse]:
+        """The extractor's news of the collection's model. None if it has no model, or was made already."""
+        with self._store.reading() as transaction:
+            if transaction.recall(ticket_of(request)) is not None:
+                return
+            found = catalogue.existing(transaction, request)
+        model = found.model if found else request.model or DEFAULT_MODEL
+        if model != NO_MODEL:
+            async for news in self.peers.receive_all(LoadModelRequest(model=model), LoadModelResponse):
+                yield news
 
     async def GetCollection(self, request: pb.GetCollectionRequest) -> pb.GetCollectionResponse:
         with self._store.reading() as transaction:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
+import platformdirs
 from pydantic import Field, PositiveInt
 from pydantic_settings import BaseSettings, CliPositionalArg, CliSuppress, SettingsConfigDict
 
@@ -33,5 +34,15 @@ class Settings(BaseSettings):
     indexer: str | None = Field(default=None, description="The indexer's address, if it runs apart.")
     retrieval: str | None = Field(default=None, description="Retrieval's address, if it runs apart.")
     threads: PositiveInt = Field(default=_usable_cores(), description="How many cores to compute on.")
+    model_folder: Path | None = Field(
+        default=None, description="A folder with the model's official files, in place of a download."
+    )
+    model_cache: Path = Field(
+        default=platformdirs.user_cache_path("lookalike", appauthor=False) / "models",
+        description="Where built models are kept.",
+    )
+    providers: str = Field(
+        default="CPUExecutionProvider", description="ONNX Runtime's execution providers, with commas between."
+    )
     drain_seconds: float = Field(default=10, description="How long calls may go on after SIGTERM.")
     on_demand: CliSuppress[bool] = False  # started by `lookalike.local`: stop with the last client

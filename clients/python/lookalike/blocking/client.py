@@ -2,10 +2,12 @@
 """The entry points, and the calls that belong to no one collection."""
 
 import os
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Self
 
-from lookalike.errors import checking
+from lookalike.downloads import ModelProgress, Printer
+from lookalike.errors import LookalikeError, checking
 from lookalike.results import CollectionInfo, SessionInfo
 from lookalike.v1 import indexer_pb2, retrieval_pb2, session_pb2
 
@@ -33,14 +35,39 @@ class Client:
     def close(self) -> None:
         self._transport.close()
 
-    def create_collection(self, name: str, *, model: str | None = None, exist_ok: bool = False) -> Collection:
-        """With `exist_ok`, an existing collection is returned, unless `model` names another than it has."""
+    def create_collection(
+        self,
+        name: str,
+        *,
+        model: str | None = None,
+        exist_ok: bool = False,
+        progress: ModelProgress | None = None,
+    ) -> Collection:
+        """Makes a collection, by default with the model "siglip". "none" needs no download.
+
+        A model's first use downloads it, for however long that takes, and shows that on standard error or
+        tells `progress`. With `exist_ok`, an existing collection is returned, unless `model` names another
+        than it has.
+        """
         with checking(f"the collection {name!r}"):
             request = indexer_pb2.CreateCollectionRequest(
                 request_id=request_id(), name=name, model=model, exist_ok=exist_ok
             )
+        if model != "none":
+            with closing(Printer()) as printer:
+                self._prepare_model(request, progress or printer)
         response = self._transport.call(request, indexer_pb2.CreateCollectionResponse)
         return Collection(self._transport, response.collection)
+
+    def _prepare_model(self, wanted: indexer_pb2.CreateCollectionRequest, show: ModelProgress) -> None:
+        request, give_up_at = indexer_pb2.PrepareModelRequest(collection=wanted), None
+        while True:
+            try:
+                for news in self._transport.receive_all(request, indexer_pb2.PrepareModelResponse):
+                    show(news.progress.step, news.progress.done_bytes, news.progress.total_bytes)
+                return
+            except LookalikeError as error:
+                give_up_at = self._transport.recover(error, give_up_at)
 
     def collection(self, name: str) -> Collection:
         with checking(f"the collection {name!r}"):

@@ -48,7 +48,7 @@ CollectionName = Annotated[
 ]
 Model = Annotated[
     str | None,
-    typer.Option("--model", metavar="NAME", help="The model of a new collection. `none` is the only one."),
+    typer.Option("--model", metavar="NAME", help="A new collection's: siglip (the default) or none."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Words = Annotated[

@@ -14,12 +14,14 @@ class Picture(_message.Message):
     def __init__(self, content: _Optional[bytes] = ...) -> None: ...
 
 class DescribePicturesRequest(_message.Message):
-    __slots__ = ("pictures", "for_query")
+    __slots__ = ("pictures", "for_query", "model")
     PICTURES_FIELD_NUMBER: _ClassVar[int]
     FOR_QUERY_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
     pictures: _containers.RepeatedCompositeFieldContainer[Picture]
     for_query: bool
-    def __init__(self, pictures: _Optional[_Iterable[_Union[Picture, _Mapping]]] = ..., for_query: bool = ...) -> None: ...
+    model: str
+    def __init__(self, pictures: _Optional[_Iterable[_Union[Picture, _Mapping]]] = ..., for_query: bool = ..., model: _Optional[str] = ...) -> None: ...
 
 class DescribePicturesResponse(_message.Message):
     __slots__ = ("layout", "descriptions")
@@ -28,6 +30,34 @@ class DescribePicturesResponse(_message.Message):
     layout: str
     descriptions: _containers.RepeatedCompositeFieldContainer[Description]
     def __init__(self, layout: _Optional[str] = ..., descriptions: _Optional[_Iterable[_Union[Description, _Mapping]]] = ...) -> None: ...
+
+class EmbedPhrasesRequest(_message.Message):
+    __slots__ = ("model", "phrases")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    PHRASES_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    phrases: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, model: _Optional[str] = ..., phrases: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class EmbedPhrasesResponse(_message.Message):
+    __slots__ = ("vectors",)
+    VECTORS_FIELD_NUMBER: _ClassVar[int]
+    vectors: bytes
+    def __init__(self, vectors: _Optional[bytes] = ...) -> None: ...
+
+class LoadModelRequest(_message.Message):
+    __slots__ = ("model",)
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    def __init__(self, model: _Optional[str] = ...) -> None: ...
+
+class LoadModelResponse(_message.Message):
+    __slots__ = ("progress", "variant")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
+    progress: _common_pb2.ModelProgress
+    variant: str
+    def __init__(self, progress: _Optional[_Union[_common_pb2.ModelProgress, _Mapping]] = ..., variant: _Optional[str] = ...) -> None: ...
 
 class Description(_message.Message):
     __slots__ = ("features", "thumbnail", "facts", "failure")

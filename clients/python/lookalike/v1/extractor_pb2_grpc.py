@@ -26,7 +26,11 @@ if _version_not_supported:
 
 
 class ExtractorServiceStub(object):
-    """Turns pictures into features. It keeps nothing, and only the other services call it.
+    """Turns pictures and phrases into features. It keeps nothing but a cache of models, and only the other
+    services call it.
+
+    Calls that name a model fail with FAILED_PRECONDITION if it cannot be had (MODEL_UNAVAILABLE), or is
+    still being fetched when they can wait no longer (MODEL_LOADING).
     """
 
     def __init__(self, channel):
@@ -40,14 +44,42 @@ class ExtractorServiceStub(object):
                 request_serializer=lookalike_dot_v1_dot_extractor__pb2.DescribePicturesRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_extractor__pb2.DescribePicturesResponse.FromString,
                 _registered_method=True)
+        self.EmbedPhrases = channel.unary_unary(
+                '/lookalike.v1.ExtractorService/EmbedPhrases',
+                request_serializer=lookalike_dot_v1_dot_extractor__pb2.EmbedPhrasesRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_extractor__pb2.EmbedPhrasesResponse.FromString,
+                _registered_method=True)
+        self.LoadModel = channel.unary_stream(
+                '/lookalike.v1.ExtractorService/LoadModel',
+                request_serializer=lookalike_dot_v1_dot_extractor__pb2.LoadModelRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_extractor__pb2.LoadModelResponse.FromString,
+                _registered_method=True)
 
 
 class ExtractorServiceServicer(object):
-    """Turns pictures into features. It keeps nothing, and only the other services call it.
+    """Turns pictures and phrases into features. It keeps nothing but a cache of models, and only the other
+    services call it.
+
+    Calls that name a model fail with FAILED_PRECONDITION if it cannot be had (MODEL_UNAVAILABLE), or is
+    still being fetched when they can wait no longer (MODEL_LOADING).
     """
 
     def DescribePictures(self, request, context):
         """Describes each picture from one decode. A picture that cannot be read fails alone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EmbedPhrases(self, request, context):
+        """Embeds phrases, ahead of any pictures that are being indexed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def LoadModel(self, request, context):
+        """Fetches and builds a model unless it is cached. The work goes on if the caller leaves.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -61,6 +93,16 @@ def add_ExtractorServiceServicer_to_server(servicer, server):
                     request_deserializer=lookalike_dot_v1_dot_extractor__pb2.DescribePicturesRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_extractor__pb2.DescribePicturesResponse.SerializeToString,
             ),
+            'EmbedPhrases': grpc.unary_unary_rpc_method_handler(
+                    servicer.EmbedPhrases,
+                    request_deserializer=lookalike_dot_v1_dot_extractor__pb2.EmbedPhrasesRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_extractor__pb2.EmbedPhrasesResponse.SerializeToString,
+            ),
+            'LoadModel': grpc.unary_stream_rpc_method_handler(
+                    servicer.LoadModel,
+                    request_deserializer=lookalike_dot_v1_dot_extractor__pb2.LoadModelRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_extractor__pb2.LoadModelResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'lookalike.v1.ExtractorService', rpc_method_handlers)
@@ -70,7 +112,11 @@ def add_ExtractorServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ExtractorService(object):
-    """Turns pictures into features. It keeps nothing, and only the other services call it.
+    """Turns pictures and phrases into features. It keeps nothing but a cache of models, and only the other
+    services call it.
+
+    Calls that name a model fail with FAILED_PRECONDITION if it cannot be had (MODEL_UNAVAILABLE), or is
+    still being fetched when they can wait no longer (MODEL_LOADING).
     """
 
     @staticmethod
@@ -90,6 +136,60 @@ class ExtractorService(object):
             '/lookalike.v1.ExtractorService/DescribePictures',
             lookalike_dot_v1_dot_extractor__pb2.DescribePicturesRequest.SerializeToString,
             lookalike_dot_v1_dot_extractor__pb2.DescribePicturesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EmbedPhrases(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.ExtractorService/EmbedPhrases',
+            lookalike_dot_v1_dot_extractor__pb2.EmbedPhrasesRequest.SerializeToString,
+            lookalike_dot_v1_dot_extractor__pb2.EmbedPhrasesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def LoadModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lookalike.v1.ExtractorService/LoadModel',
+            lookalike_dot_v1_dot_extractor__pb2.LoadModelRequest.SerializeToString,
+            lookalike_dot_v1_dot_extractor__pb2.LoadModelResponse.FromString,
             options,
             channel_credentials,
             insecure,

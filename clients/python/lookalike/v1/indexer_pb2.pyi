@@ -21,6 +21,18 @@ OUTCOME_REPLACED: Outcome
 OUTCOME_UNCHANGED: Outcome
 OUTCOME_FAILED: Outcome
 
+class PrepareModelRequest(_message.Message):
+    __slots__ = ("collection",)
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: CreateCollectionRequest
+    def __init__(self, collection: _Optional[_Union[CreateCollectionRequest, _Mapping]] = ...) -> None: ...
+
+class PrepareModelResponse(_message.Message):
+    __slots__ = ("progress",)
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    progress: _common_pb2.ModelProgress
+    def __init__(self, progress: _Optional[_Union[_common_pb2.ModelProgress, _Mapping]] = ...) -> None: ...
+
 class CreateCollectionRequest(_message.Message):
     __slots__ = ("request_id", "name", "model", "exist_ok")
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
@@ -239,7 +251,7 @@ class ReadFeedRequest(_message.Message):
     def __init__(self, collection: _Optional[str] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., statistics_version: _Optional[str] = ...) -> None: ...
 
 class ReadFeedResponse(_message.Message):
-    __slots__ = ("restart", "position", "head", "layout", "statistics_version", "statistics", "removed_keys", "keys", "images", "features")
+    __slots__ = ("restart", "position", "head", "layout", "statistics_version", "statistics", "removed_keys", "keys", "images", "features", "model")
     RESTART_FIELD_NUMBER: _ClassVar[int]
     POSITION_FIELD_NUMBER: _ClassVar[int]
     HEAD_FIELD_NUMBER: _ClassVar[int]
@@ -250,6 +262,7 @@ class ReadFeedResponse(_message.Message):
     KEYS_FIELD_NUMBER: _ClassVar[int]
     IMAGES_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
     restart: bool
     position: Position
     head: int
@@ -260,4 +273,5 @@ class ReadFeedResponse(_message.Message):
     keys: bytes
     images: _containers.RepeatedScalarFieldContainer[bytes]
     features: bytes
-    def __init__(self, restart: bool = ..., position: _Optional[_Union[Position, _Mapping]] = ..., head: _Optional[int] = ..., layout: _Optional[str] = ..., statistics_version: _Optional[str] = ..., statistics: _Optional[bytes] = ..., removed_keys: _Optional[bytes] = ..., keys: _Optional[bytes] = ..., images: _Optional[_Iterable[bytes]] = ..., features: _Optional[bytes] = ...) -> None: ...
+    model: str
+    def __init__(self, restart: bool = ..., position: _Optional[_Union[Position, _Mapping]] = ..., head: _Optional[int] = ..., layout: _Optional[str] = ..., statistics_version: _Optional[str] = ..., statistics: _Optional[bytes] = ..., removed_keys: _Optional[bytes] = ..., keys: _Optional[bytes] = ..., images: _Optional[_Iterable[bytes]] = ..., features: _Optional[bytes] = ..., model: _Optional[str] = ...) -> None: ...

@@ -38,6 +38,11 @@ class IndexerServiceStub(object):
         Args:
             channel: A grpc.Channel.
         """
+        self.PrepareModel = channel.unary_stream(
+                '/lookalike.v1.IndexerService/PrepareModel',
+                request_serializer=lookalike_dot_v1_dot_indexer__pb2.PrepareModelRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_indexer__pb2.PrepareModelResponse.FromString,
+                _registered_method=True)
         self.CreateCollection = channel.unary_unary(
                 '/lookalike.v1.IndexerService/CreateCollection',
                 request_serializer=lookalike_dot_v1_dot_indexer__pb2.CreateCollectionRequest.SerializeToString,
@@ -102,8 +107,17 @@ class IndexerServiceServicer(object):
     Calls that name a collection fail with NOT_FOUND (COLLECTION_NOT_FOUND) when there is none.
     """
 
+    def PrepareModel(self, request, context):
+        """Gets ready the model that a collection has or is about to have, and reports any download. Call it
+        before CreateCollection, with no deadline. Fails as that would.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CreateCollection(self, request, context):
-        """Fails with ALREADY_EXISTS (COLLECTION_EXISTS), or INVALID_ARGUMENT for a bad name or model.
+        """Fails with ALREADY_EXISTS (COLLECTION_EXISTS), INVALID_ARGUMENT for a bad name or model, or
+        FAILED_PRECONDITION (MODEL_UNAVAILABLE) if the model cannot be fetched or built.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -183,6 +197,11 @@ class IndexerServiceServicer(object):
 
 def add_IndexerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'PrepareModel': grpc.unary_stream_rpc_method_handler(
+                    servicer.PrepareModel,
+                    request_deserializer=lookalike_dot_v1_dot_indexer__pb2.PrepareModelRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_indexer__pb2.PrepareModelResponse.SerializeToString,
+            ),
             'CreateCollection': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateCollection,
                     request_deserializer=lookalike_dot_v1_dot_indexer__pb2.CreateCollectionRequest.FromString,
@@ -252,6 +271,33 @@ class IndexerService(object):
 
     Calls that name a collection fail with NOT_FOUND (COLLECTION_NOT_FOUND) when there is none.
     """
+
+    @staticmethod
+    def PrepareModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lookalike.v1.IndexerService/PrepareModel',
+            lookalike_dot_v1_dot_indexer__pb2.PrepareModelRequest.SerializeToString,
+            lookalike_dot_v1_dot_indexer__pb2.PrepareModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def CreateCollection(request,

@@ -9,6 +9,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from lookalike_services.core.layout import Floats
 from lookalike_services.core.models import Precision
+from lookalike_services.extractor.embedding.model import INPUT
 
 Value = str | NDArray[Any] | np.generic
 """An earlier operator's result, or a constant."""
@@ -30,8 +31,6 @@ class Affine:
 
 class Graph:
     """Takes one item a run, shaped (1, tokens, ...), so that no vector can depend on a batch."""
-
-    input = "input"
 
     def __init__(self, precision: Precision) -> None:
         self._precision = precision
@@ -77,7 +76,7 @@ class Graph:
         graph = helper.make_graph(
             self._nodes,
             "tower",
-            [helper.make_tensor_value_info(self.input, kind, example.shape)],
+            [helper.make_tensor_value_info(INPUT, kind, example.shape)],
             [helper.make_tensor_value_info(output, TensorProto.FLOAT, [None])],
             self._constants,
         )

@@ -1,18 +1,23 @@
 """What a file in `extractor/models` must say about its model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from numpy.typing import NDArray
 
-from lookalike_services.extractor.embedding.graph import Graph
-from lookalike_services.extractor.embedding.transformer import Weights
+from lookalike_services.core.layout import Floats
 from lookalike_services.extractor.scaling import Pixels
+
+if TYPE_CHECKING:
+    from lookalike_services.extractor.embedding.graph import Graph
 
 Item = TypeVar("Item")
 Input = NDArray[Any]
+Weights = Callable[[str], Floats]
+Extras = Mapping[str, bytes]
+
+INPUT = "input"
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,10 @@ class File:
 class Tower(Generic[Item]):
     """The half of a model that embeds pictures, or the half that embeds phrases."""
 
-    build: Callable[[Graph, Weights], str]
+    build: Callable[["Graph", Weights], str]
     """Writes the operators from the graph's input to the vector, and returns the vector."""
-    reader: Callable[[Path], Callable[[Item], Input]]
-    """Given the folder with the model's `extras`, makes what turns an item into the graph's input."""
+    reader: Callable[[Extras], Callable[[Item], Input]]
+    """Given the content of the model's `extras`, makes what turns an item into the graph's input."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ So the stream of tokens is kept in a rotated basis, which spreads them over all 
 folded into the weights: it changes no result, costs nothing when running, and needs no calibration data.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,8 +12,7 @@ import numpy as np
 
 from lookalike_services.core.layout import Floats
 from lookalike_services.extractor.embedding.graph import Affine, Graph, Value
-
-Weights = Callable[[str], Floats]
+from lookalike_services.extractor.embedding.model import Weights
 
 _GELU_ZERO = 16  # GELU never falls below -0.17, so it needs few negative levels
 

@@ -2,15 +2,14 @@
 
 import string
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from sentencepiece import SentencePieceProcessor
 
 from lookalike_services.extractor.embedding.graph import Affine, Graph
-from lookalike_services.extractor.embedding.model import File, Input, Model, Tower
-from lookalike_services.extractor.embedding.transformer import Transformer, Weights
+from lookalike_services.extractor.embedding.model import INPUT, Extras, File, Input, Model, Tower, Weights
+from lookalike_services.extractor.embedding.transformer import Transformer
 from lookalike_services.extractor.scaling import Pixels
 
 PATCH, GRID = 16, 14
@@ -30,7 +29,7 @@ def _picture_tower(graph: Graph, weights: Weights) -> str:
     patch = net.weights("embeddings.patch_embedding.weight").reshape(net.width, -1).T
     places = net.weights("embeddings.position_embedding.weight")
     embed = Affine(patch, places + net.weights("embeddings.patch_embedding.bias"))
-    x = net.encode(graph.exact(graph.input, net.writing(embed)), "encoder")
+    x = net.encode(graph.exact(INPUT, net.writing(embed)), "encoder")
 
     # One learned probe attends to all patches.
     joined = (np.split(net.weights(f"head.attention.in_proj_{part}"), 3) for part in ("weight", "bias"))
@@ -42,8 +41,8 @@ def _picture_tower(graph: Graph, weights: Weights) -> str:
     return graph.op("Add", x, graph.exact(hidden, net.layer("head.mlp.fc2")))
 
 
-def _tokeniser(folder: Path) -> Callable[[str], Input]:
-    pieces = SentencePieceProcessor(model_proto=(folder / "spiece.model").read_bytes())
+def _tokeniser(extras: Extras) -> Callable[[str], Input]:
+    pieces = SentencePieceProcessor(model_proto=extras["spiece.model"])
 
     def tokens(phrase: str) -> Input:
         ids = pieces.encode(" ".join(phrase.lower().translate(_NO_PUNCTUATION).split()))[: PHRASE_TOKENS - 1]
@@ -57,7 +56,7 @@ def _phrase_tower(graph: Graph, weights: Weights) -> str:
     words, places = (
         net.weights(f"embeddings.{kind}_embedding.weight") @ net.rotation for kind in ("token", "position")
     )
-    x = net.encode(graph.op("Add", graph.op("Gather", words, graph.input), places), "encoder")
+    x = net.encode(graph.op("Add", graph.op("Gather", words, INPUT), places), "encoder")
     last = graph.op("Gather", x, np.array([-1]), axis=1)
     return graph.exact(last, net.reading("final_layer_norm", net.layer("head")))
 

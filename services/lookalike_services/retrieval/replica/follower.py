@@ -8,7 +8,7 @@ from pathlib import Path
 from grpc import StatusCode
 
 from lookalike.v1.indexer_pb2 import ReadFeedRequest, ReadFeedResponse
-from lookalike_services.core.layout import DESCRIPTORS
+from lookalike_services.core.models import layout_for
 from lookalike_services.retrieval.replica.generation import Fit, Generation, Position
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 from lookalike_services.runtime import calls
@@ -81,7 +81,7 @@ class Follower:
         if not self._folder.exists():
             return None
         try:
-            generation = Generation.reopen(self._folder, DESCRIPTORS)
+            generation = Generation.reopen(self._folder)
         except Exception as error:  # whatever the damage, the indexer has the truth
             log.warning("rebuilding the replica of %r, which cannot be used: %s", self._name, error)
             shutil.rmtree(self._folder)
@@ -99,7 +99,7 @@ class Follower:
         # Half of the caller's time at most, so that a stale answer can still reach it.
         seconds = calls.current.get().seconds_left(INDEXER_SECONDS * 2) / 2
         page = await self._peers.call(request, ReadFeedResponse, seconds)
-        check_layout(page.layout, DESCRIPTORS.fingerprint, "indexer")
+        check_layout(page.layout, layout_for(page.model).fingerprint, "indexer")
         return page
 
     async def _catch_up(self, request: ReadFeedRequest, page: ReadFeedResponse) -> Generation:
@@ -122,7 +122,7 @@ class Follower:
                 identity=page.position.identity, epoch=page.position.epoch, began_at=page.position.began_at
             )
             generation = await self._adopt(
-                await asyncio.to_thread(Generation.create, self._folder, DESCRIPTORS, fit, start)
+                await asyncio.to_thread(Generation.create, self._folder, page.model, fit, start)
             )
         self._fit = fit
         if self._is_due(generation) and generation.size <= REWRITE_AT_ONCE:
@@ -140,7 +140,7 @@ class Follower:
         snapshot, fit = old.snapshot, self._fit
 
         def rewrite() -> Generation:
-            new = Generation.create(self._folder, old.layout, fit, snapshot.position)
+            new = Generation.create(self._folder, old.model, fit, snapshot.position)
             try:
                 new.copy_from(snapshot)
             except OSError:

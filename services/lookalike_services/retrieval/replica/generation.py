@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.v1 import indexer_pb2
-from lookalike_services.core.layout import Layout, Records
+from lookalike_services.core.layout import Records
+from lookalike_services.core.models import layout_for
 from lookalike_services.core.statistics import Statistics
 from lookalike_services.retrieval.replica import derived
 from lookalike_services.retrieval.replica.column import Column
@@ -37,15 +38,16 @@ class Generation:
     """One thread at a time may change it. Searches read its `snapshot`."""
 
     def __init__(
-        self, folder: Path, layout: Layout, fit: Fit, position: Position, counts: dict[str, int]
+        self, folder: Path, model: str, fit: Fit, position: Position, counts: dict[str, int]
     ) -> None:
         self.folder = folder
-        self.layout = layout
+        self.model = model
+        self.layout = layout_for(model)
         self.fit = fit
         self.position = position
         self._statistics = Statistics.from_bytes(fit.packed)
         self._columns: dict[str, Column] = {}
-        empty = self._rows(keys_from(b""), [], layout.unpack(b"")) | {"dead": np.empty(0, np.int64)}
+        empty = self._rows(keys_from(b""), [], self.layout.unpack(b"")) | {"dead": np.empty(0, np.int64)}
         for name, like in empty.items():
             self._columns[name] = Column(folder / name, like, counts[name] if counts else 0)
         self._live = np.ones(self._columns["keys"].count, bool)
@@ -55,22 +57,26 @@ class Generation:
         self._publish()
 
     @classmethod
-    def create(cls, parent: Path, layout: Layout, fit: Fit, position: Position) -> Self:
+    def create(cls, parent: Path, model: str, fit: Fit, position: Position) -> Self:
         folder = parent / secrets.token_hex(6)
         folder.mkdir(parents=True)
         (folder / "statistics").write_bytes(fit.packed)
-        return cls(folder, layout, fit, position, {})
+        return cls(folder, model, fit, position, {})
 
     @classmethod
-    def reopen(cls, parent: Path, layout: Layout) -> Self:
+    def reopen(cls, parent: Path) -> Self:
         """The generation of the last checkpoint. Raises if there is none, or if it is damaged or outdated."""
         state = json.loads((parent / _CHECKPOINT).read_text())
-        if (state["version"], state["layout"]) != (derived.VERSION, layout.fingerprint):
+        if (state["version"], state["layout"]) != (derived.VERSION, layout_for(state["model"]).fingerprint):
             raise ValueError("it was written by another release")
         folder = parent / state["folder"]
         fit = Fit(state["statistics"], (folder / "statistics").read_bytes())
         return cls(
-            folder, layout, fit, Position.FromString(bytes.fromhex(state["position"])), state["counts"]
+            folder,
+            state["model"],
+            fit,
+            Position.FromString(bytes.fromhex(state["position"])),
+            state["counts"],
         )
 
     @property
@@ -147,9 +153,7 @@ class Generation:
 
     def _publish(self) -> None:
         views = {name: column.view() for name, column in self._columns.items()}
-        self.snapshot = Snapshot(
-            self.position, self.layout, self._statistics, views, self._live, self._lookup
-        )
+        self.snapshot = Snapshot(self.position, self.model, self._statistics, views, self._live, self._lookup)
 
     def _counts(self) -> dict[str, int]:
         return {name: column.count for name, column in self._columns.items()}
@@ -157,6 +161,7 @@ class Generation:
     def _state(self) -> dict[str, Any]:
         return {
             "version": derived.VERSION,
+            "model": self.model,
             "layout": self.layout.fingerprint,
             "folder": self.folder.name,
             "statistics": self.fit.version,

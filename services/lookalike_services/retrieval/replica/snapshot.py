@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lookalike.v1 import common_pb2, indexer_pb2
 from lookalike_services.core.layout import Layout
+from lookalike_services.core.models import layout_for
 from lookalike_services.core.statistics import Statistics
 from lookalike_services.retrieval.replica.lookup import Lookup, Mask, Rows, keys_of
 
@@ -15,12 +16,17 @@ from lookalike_services.retrieval.replica.lookup import Lookup, Mask, Rows, keys
 @dataclass(frozen=True)
 class Snapshot:
     position: indexer_pb2.Position
-    layout: Layout
+    model: str
+    """The variant whose vectors the collection holds, or "none"."""
     statistics: Statistics
     columns: Mapping[str, NDArray[Any]]
     live: Mask
     """For each row, whether its image has been neither deleted nor replaced."""
     lookup: Lookup
+
+    @property
+    def layout(self) -> Layout:
+        return layout_for(self.model)
 
     def rows_of(self, ids: Iterable[str]) -> Rows:
         """The row of each id, or -1 where the collection lacks it."""

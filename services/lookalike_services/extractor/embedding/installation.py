@@ -1,0 +1,100 @@
+"""One model on this machine. Every call here blocks, perhaps for a download."""
+
+import logging
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal
+
+from lookalike.v1.common_pb2 import ModelProgress
+from lookalike_services.core.models import EMBEDDING_VERSION, Precision, Variant
+from lookalike_services.extractor import models
+from lookalike_services.extractor.embedding import cache, source
+from lookalike_services.extractor.embedding.encoder import CPU, Encoder, Inexact, ProviderError
+from lookalike_services.extractor.embedding.model import Model
+from lookalike_services.runtime.errors import ServiceError, invalid, quoted, unmet
+from lookalike_services.runtime.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Side = Literal["pictures", "phrases"]
+
+
+class Installation:
+    def __init__(self, name: str, settings: Settings, report: source.Report) -> None:
+        self._name = name
+        self._model: Model = import_module(f"{models.__name__}.{name}").MODEL
+        self._settings = settings
+        self._providers = [provider.strip() for provider in settings.providers.split(",")]
+        self._report = report
+        self._encoders: dict[tuple[Precision, Side], Encoder[Any]] = {}
+
+    def prepare(self, wanted: str) -> Variant:
+        """Makes the variant ready to load. Given only the model's name, it chooses one."""
+        variant = self._choose() if wanted == self._name else self._parse(wanted)
+        cache.ensure(self._folder(variant.precision), lambda: self._build(variant.precision))
+        return variant
+
+    def encoder(self, variant: str, side: Side) -> Encoder[Any]:
+        key = self._parse(variant).precision, side
+        if key not in self._encoders:
+            stem = self._folder(self.prepare(variant).precision) / side
+            self._encoders[key] = Encoder(self._model, getattr(self._model, side), stem, self._providers)
+        return self._encoders[key]
+
+    def explain(self, error: Exception) -> ServiceError:
+        """What to tell the person whose call met this error."""
+        if isinstance(error, ServiceError):
+            return error
+        cause = str(error).rstrip(".")[:600]
+        if isinstance(error, ProviderError):
+            remedy = "Install a build of onnxruntime that can, or change LOOKALIKE_PROVIDERS."
+        elif isinstance(error, Inexact):
+            remedy = "Run the extractor on another processor, or index the pictures into a new collection."
+        else:
+            names = " and ".join(file.name for file in self._model.files)
+            remedy = (
+                f"Try again, or put {names} from {self._model.repository} in a folder and start the server "
+                "with LOOKALIKE_MODEL_FOLDER set to it."
+            )
+            if not isinstance(error, source.SourceError):
+                remedy = (
+                    f"Check that {self._settings.model_cache} is writable and has room, or empty it. {remedy}"
+                )
+        without = 'A collection made with `--model none` (model="none" in Python) needs no model.'
+        return unmet("MODEL_UNAVAILABLE", f"Cannot use the model {self._name!r}: {cause}. {remedy} {without}")
+
+    def _choose(self) -> Variant:
+        """int8 if it passes its check. Accelerators get fp32, since few of them run these int8 operators."""
+        if self._providers == [CPU]:
+            try:
+                self.encoder(str(self._variant("int8")), "pictures")
+                return self._variant("int8")
+            except Inexact as error:
+                log.warning("%s will run in fp32, not int8: %s", self._name, error)
+                self._report(ModelProgress(step=f"Choosing fp32, since int8 fails its check: {error}"))
+        self.encoder(str(self._variant("fp32")), "pictures")
+        return self._variant("fp32")
+
+    def _build(self, precision: Precision) -> Iterable[tuple[str, bytes]]:
+        from lookalike_services.extractor.embedding.building import build  # here, since it is needed once
+
+        folder = self._settings.model_folder
+        paths = (
+            source.from_folder(self._model, folder) if folder else source.from_hub(self._model, self._report)
+        )
+        self._report(ModelProgress(step=f"Building {self._name} in {precision}, which happens once"))
+        return build(self._model, precision, paths)
+
+    def _folder(self, precision: Precision) -> Path:
+        name = f"{self._name}-{self._model.revision[:8]}-{precision}-v{EMBEDDING_VERSION}"
+        return self._settings.model_cache.expanduser() / name
+
+    def _variant(self, precision: Precision) -> Variant:
+        return Variant(self._name, self._model.dimensions, precision)
+
+    def _parse(self, text: str) -> Variant:
+        variants = {str(variant): variant for variant in (self._variant("int8"), self._variant("fp32"))}
+        if text not in variants:
+            raise invalid(f"There is no variant {quoted(text)}. Choose from: {', '.join(variants)}.")
+        return variants[text]

@@ -1,0 +1,49 @@
+"""The image sets, indexed once for all benchmarks: embedding them takes minutes."""
+
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+import lookalike
+from lookalike.v1 import common_pb2, indexer_pb2
+from lookalike_services.core.models import layout_for
+
+ROOT = Path(__file__).parents[2]
+IMAGE_SETS = Path(os.environ.get("LOOKALIKE_IMAGE_SETS", ROOT.parent / "shared" / "data"))
+
+
+@contextmanager
+def indexed_server():
+    """A client on a data folder that outlives the run."""
+    with lookalike.local(os.environ.get("LOOKALIKE_BENCH_DATA", ROOT / "out" / "bench-data")) as client:
+        yield client
+
+
+def indexed(client, image_set, model="siglip"):
+    """The collection of an image set such as "wang". Only what is missing or outdated is indexed."""
+    collection = client.create_collection(f"{image_set}-{model}", model=model, exist_ok=True)
+    report = collection.add_folder(IMAGE_SETS / image_set)
+    assert not report.failed, report.failed
+    return collection
+
+
+def stored_features(client, collection):
+    """The sorted ids and their records, read from the change feed as a replica reads them."""
+    request, records = indexer_pb2.ReadFeedRequest(collection=collection.name), {}
+    while True:
+        page = client._transport.call(request, indexer_pb2.ReadFeedResponse)
+        ids = (common_pb2.Image.FromString(image).id for image in page.images)
+        layout = layout_for(page.model)
+        records.update(zip(ids, layout.unpack(page.features), strict=True))
+        if page.position.revision >= page.head:
+            return sorted(records), np.array([records[id] for id in sorted(records)], layout.dtype)
+        request.position.CopyFrom(page.position)
+        request.statistics_version = page.statistics_version
+
+
+def stored_embeddings(client, collection):
+    """The sorted ids and their vectors, so that a peer ranks exactly what the product does."""
+    ids, records = stored_features(client, collection)
+    return ids, records["embedding"].astype(np.float32)
