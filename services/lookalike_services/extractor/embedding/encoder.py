@@ -22,8 +22,9 @@ class Inexact(Exception):
     """This hardware computes other vectors than fp32 does."""
 
 
-def check_providers(wanted: Sequence[str], present: Sequence[str]) -> None:
+def check_providers(wanted: Sequence[str], started: Sequence[str] = ()) -> None:
     """ONNX Runtime would only warn, and run on the processor instead."""
+    present = started or onnxruntime.get_available_providers()
     if missing := [provider for provider in wanted if provider not in present]:
         raise ProviderError(f"ONNX Runtime cannot use {', '.join(missing)}, only {', '.join(present)}")
 
@@ -32,7 +33,6 @@ class Runner:
     """Runs a graph on the caller's thread. Many callers at once use the cores better than a shared run."""
 
     def __init__(self, graph: Path | bytes, providers: Sequence[str]) -> None:
-        check_providers(providers, onnxruntime.get_available_providers())
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.add_session_config_entry("session.x64quantprecision", "1")  # without VNNI, sums overflow

@@ -10,7 +10,13 @@ from lookalike.v1.common_pb2 import ModelProgress
 from lookalike_services.core.models import EMBEDDING_VERSION, Precision, Variant
 from lookalike_services.extractor import models
 from lookalike_services.extractor.embedding import cache, source
-from lookalike_services.extractor.embedding.encoder import CPU, Encoder, Inexact, ProviderError
+from lookalike_services.extractor.embedding.encoder import (
+    CPU,
+    Encoder,
+    Inexact,
+    ProviderError,
+    check_providers,
+)
 from lookalike_services.extractor.embedding.model import Model
 from lookalike_services.runtime.errors import ServiceError, invalid, quoted, unmet
 from lookalike_services.runtime.settings import Settings
@@ -31,6 +37,7 @@ class Installation:
 
     def prepare(self, wanted: str) -> Variant:
         """Makes the variant ready to load. Given only the model's name, it chooses one."""
+        check_providers(self._providers)
         variant = self._choose() if wanted == self._name else self._parse(wanted)
         cache.ensure(self._folder(variant.precision), lambda: self._build(variant.precision))
         return variant

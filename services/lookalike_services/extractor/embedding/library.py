@@ -5,6 +5,7 @@ import pkgutil
 import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lookalike.v1.common_pb2 import ModelProgress
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 REPORT_SECONDS = 0.2
+CLOSING_SECONDS = 3.0
 PATIENCE_SECONDS = 90.0
 """How long a search or an ingest waits for a model that has to be fetched again."""
 
@@ -66,6 +68,8 @@ class Loader:
 
     def close(self) -> None:
         self._closed.set()
+        with suppress(TimeoutError):  # time for a download to delete its part, but not for a whole build
+            self._thread.submit(lambda: None).result(CLOSING_SECONDS)
         self._thread.shutdown(wait=False, cancel_futures=True)
 
     def _start(self, work: Callable[["Installation"], T]) -> asyncio.Future[T]:

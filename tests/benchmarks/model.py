@@ -1,0 +1,142 @@
+"""Check SigLIP against transformers, and time it against fp32 and through an ingest.
+
+Run as `make bench-model`, which installs PyTorch apart. Every contender starts from decoded pixels.
+"""
+
+import os
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from transformers import AutoModel, SiglipImageProcessorPil, SiglipTokenizer
+
+import lookalike
+from lookalike_services.extractor.decoding import decode
+from lookalike_services.extractor.embedding.installation import Installation
+from lookalike_services.extractor.models.siglip import MODEL
+from lookalike_services.runtime.settings import Settings
+from tests.benchmarks.indexed import IMAGE_SETS
+
+LEAST_COSINE = 0.98
+LEAST_SPEED_UP = 2
+LEAST_INGEST_SHARE = 0.85
+ROUNDS = 3
+
+PHRASES = [
+    *("bus", "wood", "people", "a photo of horses.", "Red double-decker bus!", "coarse sand", '12" tile'),
+    *(
+        "salt & pepper",
+        "  snow   on a mountain ",
+        "Crème brûlée",
+        "東京の夜",
+        "what's this?",
+        "3 zebras",
+        "!",
+    ),
+    *("blue and white stripes", "an elephant at a water hole, at dusk", "very " * 100 + "long"),
+]
+
+
+def sample(image_set, count):
+    files = sorted(path for path in (IMAGE_SETS / image_set).rglob("*") if path.suffix in (".jpg", ".gif"))
+    return files[:: len(files) // count][:count]
+
+
+class Transformers:
+    def __init__(self, dtype):
+        where = {"pretrained_model_name_or_path": MODEL.repository, "revision": MODEL.revision}
+        self.model = AutoModel.from_pretrained(**where, dtype=dtype).eval()
+        self.processor = SiglipImageProcessorPil.from_pretrained(**where)
+        self.tokeniser = SiglipTokenizer.from_pretrained(**where)
+
+    @torch.inference_mode()
+    def pictures(self, images):
+        pixels = self.processor(images, return_tensors="pt").pixel_values.to(self.model.dtype)
+        return self.unit(torch.cat([self.model.vision_model(part).pooler_output for part in pixels.split(8)]))
+
+    @torch.inference_mode()
+    def phrases(self, phrases):
+        ids = self.tokeniser(phrases, padding="max_length", truncation=True, return_tensors="pt").input_ids
+        return self.unit(self.model.text_model(ids).pooler_output)
+
+    @staticmethod
+    def unit(vectors):
+        return torch.nn.functional.normalize(vectors.float()).numpy()
+
+
+def agreement(installation, reference, pool):
+    """The lowest mean cosine. The reference reads the files itself, so decoding is checked too."""
+    cases = {"phrases": ("phrases", PHRASES, reference.phrases(PHRASES))}
+    for image_set in ("wang", "corel5k", "brodatz"):
+        files = sample(image_set, 20)
+        expected = reference.pictures([Image.open(file).convert("RGB") for file in files])
+        cases[image_set] = "pictures", [decode(file.read_bytes()).pixels for file in files], expected
+    means = []
+    for precision in ("fp32", "int8"):
+        for name, (side, items, expected) in cases.items():
+            vectors = list(pool.map(installation.encoder(f"siglip:768:{precision}", side), items))
+            cosines = np.vecdot(vectors, expected)
+            print(f"{precision} {name:8} cosine: mean {cosines.mean():.4f}, least {cosines.min():.4f}")
+            means.append(cosines.mean())
+    return min(means)
+
+
+def rates(contenders):
+    """Items a second, at best. The contenders take turns, so that a busy spell hits them alike."""
+    best = dict.fromkeys(contenders, 0.0)
+    for _ in range(ROUNDS):
+        for name, work in contenders.items():
+            start = time.perf_counter()
+            best[name] = max(best[name], len(work()) / (time.perf_counter() - start))
+    for name, rate in best.items():
+        print(f"{name:32} {rate:6.1f} a second")
+    return best
+
+
+def main():
+    settings = Settings(_cli_parse_args=False)
+    torch.set_num_threads(settings.threads)
+    installation = Installation("siglip", settings, lambda progress: None)
+    pool, reference = ThreadPoolExecutor(settings.threads), Transformers(torch.float32)
+    cosine = agreement(installation, reference, pool)
+
+    files = sample("wang", 96 * settings.threads)
+    pixels = [decode(file.read_bytes()).pixels for file in files]
+    few, halved = pixels[: 16 * settings.threads], Transformers(torch.bfloat16)
+
+    def ours(precision, side, items):
+        encoder = installation.encoder(f"siglip:768:{precision}", side)
+        return lambda: list(pool.map(encoder, items))
+
+    with tempfile.TemporaryDirectory() as data, lookalike.local(Path(data)) as client:
+
+        def ingest():
+            collection = client.create_collection(os.urandom(4).hex(), model="siglip:768:int8")
+            return range(collection.add_many(lookalike.NewImage(file, str(file)) for file in files).added)
+
+        rate = rates(
+            {
+                "pictures, transformers fp32": lambda: reference.pictures(few),
+                "pictures, transformers bf16": lambda: halved.pictures(few),
+                "pictures, ONNX Runtime fp32": ours("fp32", "pictures", few),
+                "pictures, int8": ours("int8", "pictures", pixels),
+                "ingest through the SDK, int8": ingest,
+                "phrases, ONNX Runtime fp32": ours("fp32", "phrases", PHRASES * 2),
+                "phrases, int8": ours("int8", "phrases", PHRASES * 2),
+            }
+        )
+    speed_ups = [
+        rate[f"{side}, int8"] / rate[f"{side}, ONNX Runtime fp32"] for side in ("pictures", "phrases")
+    ]
+    share = rate["ingest through the SDK, int8"] / rate["pictures, int8"]
+    print(f"int8 against fp32: {speed_ups[0]:.2f}x for pictures, {speed_ups[1]:.2f}x for phrases")
+    print(f"Ingest runs at {share:.0%} of the bare model's rate")
+    assert cosine >= LEAST_COSINE and min(speed_ups) >= LEAST_SPEED_UP and share >= LEAST_INGEST_SHARE
+
+
+if __name__ == "__main__":
+    main()

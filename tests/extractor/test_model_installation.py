@@ -1,0 +1,117 @@
+"""Installing a model, shown on a tiny one that a single file defines."""
+
+import hashlib
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from safetensors.numpy import save
+
+from lookalike_services.extractor import models
+from lookalike_services.extractor.embedding import cache
+from lookalike_services.extractor.embedding.encoder import Inexact, ProviderError
+from lookalike_services.extractor.embedding.installation import Installation
+from lookalike_services.extractor.embedding.library import Library
+from lookalike_services.extractor.embedding.source import SourceError
+from lookalike_services.runtime.settings import Settings
+
+TINY = """
+import numpy as np
+from lookalike_services.extractor.embedding.graph import Affine
+from lookalike_services.extractor.embedding.model import INPUT, File, Model, Tower
+
+def build(graph, weights):
+    return graph.linear(INPUT, Affine(weights("weight"), np.zeros(8, np.float32)))
+
+def read(item):
+    return np.float32([[[{outlier}, *np.cos(len(item) * np.arange(15))]]])
+
+tower = Tower(build, lambda extras: read)
+MODEL = Model("example/tiny", "0" * 40, File("model.safetensors", {size}, "{digest}"), (), 8, tower, tower)
+"""
+
+
+@pytest.fixture
+def tiny(tmp_path, monkeypatch):
+    """Adds the model. It ignores its first input, so a large one there ruins int8 alone."""
+
+    def tiny(outlier=0, **overrides):
+        weight = np.random.default_rng(0).standard_normal((16, 8), np.float32)
+        weight[0] = 0
+        content = save({"weight": weight})
+        (tmp_path / "model.safetensors").write_bytes(content)
+        digest = hashlib.sha256(content).hexdigest()
+        (tmp_path / "tiny.py").write_text(TINY.format(outlier=outlier, size=len(content), digest=digest))
+        monkeypatch.setattr(models, "__path__", [*models.__path__, str(tmp_path)])
+        places = {"model_folder": tmp_path, "model_cache": tmp_path / "cache"}
+        return Settings(_cli_parse_args=False, **places, **overrides)
+
+    yield tiny
+    sys.modules.pop(f"{models.__name__}.tiny", None)
+
+
+def install(settings, steps=None):
+    steps = [] if steps is None else steps
+    return Installation("tiny", settings, lambda progress: steps.append(progress.step))
+
+
+def test_one_file_adds_a_model(tiny):
+    settings = tiny()
+    assert Library(settings)["tiny:8:int8"]
+    installation = install(settings)
+    assert str(installation.prepare("tiny")) == "tiny:8:int8"
+    quick, exact = (installation.encoder(f"tiny:8:{kind}", "phrases")("bus") for kind in ("int8", "fp32"))
+    assert np.linalg.norm(quick) == pytest.approx(1) and quick @ exact > 0.999
+    assert not np.array_equal(quick, exact)
+
+
+def test_int8_is_used_only_where_it_passes_its_check(tiny):
+    installation = install(tiny(outlier=1000))
+    assert str(installation.prepare("tiny")) == "tiny:8:fp32"
+    with pytest.raises(Inexact):  # an int8 collection is refused, not served with other vectors
+        installation.encoder("tiny:8:int8", "pictures")
+
+
+def test_a_missing_provider_is_refused_before_anything_is_fetched(tiny):
+    settings = tiny(providers="NonsuchExecutionProvider,CPUExecutionProvider")
+    with pytest.raises(ProviderError, match="NonsuchExecutionProvider"):
+        install(settings).prepare("tiny")
+    assert not settings.model_cache.exists()
+
+
+def test_other_weights_are_refused(tiny, tmp_path):
+    settings = tiny()
+    (tmp_path / "model.safetensors").write_bytes(save({"weight": np.ones((16, 8), np.float32)}))
+    with pytest.raises(SourceError, match="not the file that example/tiny publishes"):
+        install(settings).prepare("tiny")
+
+
+def test_first_uses_at_once_build_once(tiny):
+    settings, steps = tiny(), []
+    installations = [install(settings, steps) for _ in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(lambda installation: installation.prepare("tiny"), installations))) == 1
+    assert len(steps) == 1
+
+
+def test_a_built_model_needs_its_source_only_once_it_is_damaged(tiny, tmp_path):
+    settings = tiny()
+    before = install(settings).encoder("tiny:8:int8", "phrases")("bus")
+    moved = (tmp_path / "model.safetensors").rename(tmp_path / "moved")
+    assert np.array_equal(install(settings).encoder("tiny:8:int8", "phrases")("bus"), before)
+
+    (graph,) = settings.model_cache.glob("*/phrases.onnx")
+    graph.write_bytes(graph.read_bytes()[:100])
+    moved.rename(tmp_path / "model.safetensors")
+    assert np.array_equal(install(settings).encoder("tiny:8:int8", "phrases")("bus"), before)
+
+
+def test_a_failed_build_leaves_nothing(tmp_path):
+    def make():
+        yield "first", b"written"
+        raise OSError("no space left")
+
+    with pytest.raises(OSError, match="no space"):
+        cache.ensure(tmp_path / "built", make)
+    assert not (tmp_path / "built").exists()
