@@ -8,7 +8,7 @@ BIN := $(VENV)/bin
 GENERATORS := grpcio-tools==1.76.0 unasync==0.6.0 ruff==0.17.8
 BUF := @bufbuild/buf@1.76.0
 
-.PHONY: help demo test test-install lint lint-protos generate check-generated bench
+.PHONY: help demo test test-install lint lint-protos generate check-generated bench bench-model
 
 help:  ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
@@ -48,6 +48,9 @@ check-generated: $(TOOLS)/generate/.ready  ## Fail if `make generate` would chan
 bench: $(VENV)/.dev  ## Time the product against plain implementations
 	$(BIN)/python -m tests.benchmarks.descriptors
 
+bench-model: $(TOOLS)/torch/.ready  ## Check the model against transformers, and time it (installs PyTorch apart)
+	$(TOOLS)/torch/bin/python -m tests.benchmarks.model
+
 $(VENV)/.created:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
@@ -60,6 +63,11 @@ $(VENV)/.server: pyproject.toml $(VENV)/.created
 $(VENV)/.dev: pyproject.toml $(VENV)/.created
 	$(BIN)/python -m pip install --quiet --editable ".[server,dev]"
 	@touch $@ $(VENV)/.server
+
+$(TOOLS)/torch/.ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable ".[server]" torch==2.13.0 "transformers>=5.27"
+	@touch $@
 
 $(TOOLS)/generate/.ready: Makefile
 	$(PYTHON) -m venv $(@D)

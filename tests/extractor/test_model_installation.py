@@ -3,9 +3,11 @@
 import hashlib
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
 from safetensors.numpy import save
 
 from lookalike_services.extractor import models
@@ -13,7 +15,7 @@ from lookalike_services.extractor.embedding import cache
 from lookalike_services.extractor.embedding.encoder import Inexact, ProviderError
 from lookalike_services.extractor.embedding.installation import Installation
 from lookalike_services.extractor.embedding.library import Library
-from lookalike_services.extractor.embedding.source import SourceError
+from lookalike_services.extractor.embedding.source import SourceError, meter
 from lookalike_services.runtime.settings import Settings
 
 TINY = """
@@ -105,6 +107,24 @@ def test_a_built_model_needs_its_source_only_once_it_is_damaged(tiny, tmp_path):
     graph.write_bytes(graph.read_bytes()[:100])
     moved.rename(tmp_path / "model.safetensors")
     assert np.array_equal(install(settings).encoder("tiny:8:int8", "phrases")("bus"), before)
+
+
+def test_progress_never_falls_in_a_transfer_that_writes_in_bursts():
+    shown = []
+    with XetDownloadProgressReporter(
+        reconstruction_desc="", log_level=0, tqdm_class=meter(shown.append)
+    ) as xet:
+        for written, received in (0, 30), (10, 60), (100, 90):
+            xet.update_progress(
+                SimpleNamespace(
+                    total_bytes=100,
+                    total_bytes_completed=written,
+                    total_transfer_bytes_completed=received,
+                    total_bytes_completion_rate=1,
+                    total_transfer_bytes_completion_rate=1,
+                )
+            )
+    assert shown == sorted(shown) and set(shown) == {0, 30, 60, 100}
 
 
 def test_a_failed_build_leaves_nothing(tmp_path):

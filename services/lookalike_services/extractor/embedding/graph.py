@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import GraphProto, TensorProto, helper, numpy_helper
 
 from lookalike_services.core.layout import Floats
 from lookalike_services.core.models import Precision
@@ -34,13 +34,14 @@ class Graph:
 
     def __init__(self, precision: Precision) -> None:
         self._precision = precision
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
+        versions = [helper.make_opsetid("", 23), helper.make_opsetid(_ONNX_RUNTIME, 1)]
+        self._model = helper.make_model(GraphProto(name="tower"), opset_imports=versions, ir_version=11)
+        self._graph = self._model.graph  # filled in place, since every copy would hold all the weights
 
     def op(self, operator: str, *inputs: Value, **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        result = f"{operator}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, names, [result], **attributes))
+        result = f"{operator}_{len(self._graph.node)}"
+        self._graph.node.append(helper.make_node(operator, names, [result], **attributes))
         return result
 
     def exact(self, x: Value, layer: Affine) -> str:
@@ -73,20 +74,14 @@ class Graph:
         """The model that turns inputs like `example` into `vector`, scaled to unit length."""
         output = self.op("LpNormalization", self.op("Reshape", vector, np.array([-1])))
         kind = helper.np_dtype_to_tensor_dtype(example.dtype)
-        graph = helper.make_graph(
-            self._nodes,
-            "tower",
-            [helper.make_tensor_value_info(INPUT, kind, example.shape)],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, [None])],
-            self._constants,
-        )
-        versions = [helper.make_opsetid("", 23), helper.make_opsetid(_ONNX_RUNTIME, 1)]
-        model: bytes = helper.make_model(graph, opset_imports=versions, ir_version=11).SerializeToString()
+        self._graph.input.append(helper.make_tensor_value_info(INPUT, kind, example.shape))
+        self._graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, [None]))
+        model: bytes = self._model.SerializeToString()
         return model
 
     def _constant(self, value: NDArray[Any] | np.generic) -> str:
-        name = f"constant_{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        name = f"constant_{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
         return name
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from lookalike.v1.common_pb2 import ModelProgress
 from lookalike_services.extractor.embedding.model import File, Model
 
@@ -28,25 +30,18 @@ def from_folder(model: Model, folder: Path) -> dict[File, Path]:
 def from_hub(model: Model, report: Report) -> dict[File, Path]:
     """Through the hub's own cache. The revision is fixed, so a cached file needs no network."""
     from huggingface_hub import hf_hub_download  # here, since a built model never needs it
-    from tqdm import tqdm
 
     paths: dict[File, Path] = {}
     total = sum(file.size for file in model.files)
 
-    class Meter(tqdm):  # type: ignore[misc]
-        def __init__(self, *, initial: int = 0, **_: Any) -> None:
-            super().__init__(disable=True, initial=initial)
-            self.update(0)
-
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            done = sum(file.size for file in paths) + int(self.n)
-            report(ModelProgress(step=f"Downloading {model.repository}", done_bytes=done, total_bytes=total))
+    def show(size: int) -> None:
+        done = min(total, size + sum(file.size for file in paths))
+        report(ModelProgress(step=f"Downloading {model.repository}", done_bytes=done, total_bytes=total))
 
     for file in model.files:
         try:
             path = Path(
-                hf_hub_download(model.repository, file.name, revision=model.revision, tqdm_class=Meter)
+                hf_hub_download(model.repository, file.name, revision=model.revision, tqdm_class=meter(show))
             )
         except Exception as error:  # the hub's client has no common type for its failures
             cause = str(error).strip().partition("\n")[0].rstrip(".")[:300]
@@ -57,6 +52,30 @@ def from_hub(model: Model, report: Report) -> dict[File, Path]:
             raise SourceError(f"the download of {file.name} was damaged, and has been deleted")
         paths[file] = path
     return paths
+
+
+def meter(show: Callable[[int], None]) -> Any:
+    """A progress bar for the hub's client, which tells `show` how many bytes of a file have arrived."""
+
+    class Meter(tqdm):  # type: ignore[misc]
+        def __init__(self, *, initial: int = 0, **_: Any) -> None:
+            super().__init__(disable=True, initial=initial)
+            self._received = 0
+            self.update(0)
+
+        def update(self, written: int = 1) -> None:
+            self.n += written
+            show(max(self.n, self._received))
+
+        def update_transfer(self, received: int) -> None:
+            """The hub's Xet transfers write in large bursts, and count what they receive apart."""
+            self._received += received
+            self.update(0)
+
+        def set_transfer_postfix_str(self, *_: Any, **__: Any) -> None:
+            pass
+
+    return Meter
 
 
 def _is_official(file: File, path: Path) -> bool:
