@@ -9,10 +9,12 @@ from grpc import StatusCode
 from lookalike import limits
 from lookalike.v1 import extractor_pb2
 from lookalike.v1 import retrieval_pb2 as pb
-from lookalike_services.core.layout import Records
+from lookalike_services.core.layout import Floats, Records
+from lookalike_services.core.models import DEFAULT_MODEL, NO_MODEL
+from lookalike_services.retrieval import phrases
 from lookalike_services.retrieval.language import tree
 from lookalike_services.retrieval.language.grammar import parse
-from lookalike_services.retrieval.language.tree import Concept, Like, Node
+from lookalike_services.retrieval.language.tree import And, Concept, Like, Node
 from lookalike_services.retrieval.language.vocabulary import TERMS, suggestions
 from lookalike_services.retrieval.replica.lookup import Mask
 from lookalike_services.retrieval.replica.snapshot import Snapshot
@@ -28,15 +30,20 @@ from lookalike_services.runtime.errors import (
 from lookalike_services.runtime.peers import Peers
 
 DEFAULT_LIMIT = 20
+MOST_CONCEPTS = 64
+"""Each new one costs a run of the model."""
 
 
 @dataclass(frozen=True)
 class Query:
     search: pb.SearchRequest
     words: Node | None
+    """The parsed words, and the text as one more concept."""
     examples: Records
     likes: dict[Like, Records]
     """One record for each like(...) in the words."""
+    concepts: dict[Concept, Floats]
+    """The vector of each concept in the words."""
 
     @classmethod
     def read(cls, resolved: pb.ResolvedQuery, snapshot: Snapshot) -> Self:
@@ -50,7 +57,10 @@ class Query:
         words = _words_of(search)
         records, count = snapshot.layout.unpack(resolved.examples), len(search.examples)
         likes = {like: records[row : row + 1] for row, like in enumerate(_likes_in(words), count)}
-        return cls(search, words, records[:count], likes)
+        concepts = {
+            Concept(phrase): np.frombuffer(vector, "<f4") for phrase, vector in resolved.concepts.items()
+        }
+        return cls(search, words, records[:count], likes, concepts)
 
     @property
     def understood(self) -> str:
@@ -78,8 +88,12 @@ class Query:
 
 def check(search: pb.SearchRequest, may_be_empty: bool = False) -> None:
     """Refuses a bad request before any work is done for it, and fills in its defaults."""
-    if _words_of(search) is None and not search.examples and not may_be_empty:
-        raise invalid("The search is empty. Give words, a picture or the id of a stored image.", "BAD_QUERY")
+    words = _words_of(search)
+    if words is None and not search.examples and not may_be_empty:
+        raise invalid(
+            "The search is empty. Give words, text, a picture or the id of a stored image.", "BAD_QUERY"
+        )
+    check_limit(len(_phrases_in(words)), MOST_CONCEPTS, "concepts in the query")
     check_limit(len(search.examples), limits.PICTURES_PER_REQUEST, "examples")
     if any(example.WhichOneof("picture") is None for example in search.examples):
         raise invalid("An example is empty. Give its content or its id.")
@@ -96,9 +110,9 @@ def check(search: pb.SearchRequest, may_be_empty: bool = False) -> None:
 
 async def resolve(search: pb.SearchRequest, snapshot: Snapshot, peers: Peers) -> pb.ResolvedQuery:
     words = _words_of(search)
-    for clause in tree.clauses(words):
-        if isinstance(clause, Concept):
-            raise _unknown_words(clause.phrase)
+    wanted = _phrases_in(words)
+    if wanted and snapshot.model == NO_MODEL:
+        raise _needs_a_model(wanted[0], search)
     uploaded = iter(
         await _describe([e.content for e in search.examples if e.HasField("content")], snapshot, peers)
     )
@@ -115,11 +129,21 @@ async def resolve(search: pb.SearchRequest, snapshot: Snapshot, peers: Peers) ->
         collection_identity=snapshot.position.identity,
         layout=snapshot.layout.fingerprint,
         examples=b"".join(features),
+        concepts=await phrases.vectors(wanted, snapshot.model, peers),
     )
 
 
 def _words_of(search: pb.SearchRequest) -> Node | None:
-    return parse(search.words) if search.words.strip() else None
+    check_limit(len(search.text), limits.QUERY_CHARACTERS, "characters in the text")
+    words = parse(search.words) if search.words.strip() else None
+    text = Concept.of(search.text)
+    if not text.phrase:
+        return words
+    return tree.joined(And, (words, text)) if words else text
+
+
+def _phrases_in(words: Node | None) -> list[str]:
+    return [clause.phrase for clause in tree.clauses(words) if isinstance(clause, Concept)]
 
 
 def _likes_in(words: Node | None) -> list[Like]:
@@ -137,7 +161,7 @@ async def _describe(contents: list[bytes], snapshot: Snapshot, peers: Peers) -> 
     if not contents:
         return []
     pictures = [extractor_pb2.Picture(content=content) for content in contents]
-    request = extractor_pb2.DescribePicturesRequest(pictures=pictures, for_query=True)
+    request = extractor_pb2.DescribePicturesRequest(pictures=pictures, for_query=True, model=snapshot.model)
     response = await peers.call(request, extractor_pb2.DescribePicturesResponse)
     check_layout(response.layout, snapshot.layout.fingerprint, "extractor")
     for number, description in enumerate(response.descriptions, 1):
@@ -150,9 +174,15 @@ async def _describe(contents: list[bytes], snapshot: Snapshot, peers: Peers) -> 
     return [description.features for description in response.descriptions]
 
 
-def _unknown_words(phrase: str) -> ServiceError:
-    close = suggestions(phrase)
-    hint = (
-        f"Did you mean {' or '.join(map(repr, close))}?" if close else f"The terms are: {', '.join(TERMS)}."
+def _needs_a_model(phrase: str, search: pb.SearchRequest) -> ServiceError:
+    if phrase == Concept.of(search.text).phrase:
+        problem = f"Cannot search for the text {quoted(phrase)}. Terms such as 'coarse red' go in words."
+    elif close := suggestions(phrase):
+        problem = f"{quoted(phrase)} is not a term. Did you mean {' or '.join(map(repr, close))}?"
+    else:
+        problem = f"{quoted(phrase)} is not a term. The terms are: {', '.join(TERMS)}."
+    remedy = (
+        f"Other concepts need a model, and the collection {search.collection!r} has none: "
+        f'index the images into a new one with model="{DEFAULT_MODEL}" (--model {DEFAULT_MODEL}).'
     )
-    return invalid(f"{quoted(phrase)} is not a term. {hint}", "BAD_QUERY")
+    return invalid(f"{problem} {remedy}", "BAD_QUERY")

@@ -20,7 +20,7 @@ def appearance(hsv: Pixels) -> Floats:
     sample = np.ascontiguousarray(hsv[::2]).reshape(-1, 6)  # every other row; two pixels at a time
     totals = np.zeros(COLOURED + 1, np.float32)
     _add_up(sample, totals)
-    return totals / len(sample)
+    return totals / np.float32(len(sample))
 
 
 @kernel

@@ -7,7 +7,17 @@ from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_a
 
 from lookalike import limits
 from lookalike_services.retrieval.language.lists import EITHER, Lists
-from lookalike_services.retrieval.language.tree import And, Concept, Hedge, Like, Node, Not, Or, children
+from lookalike_services.retrieval.language.tree import (
+    And,
+    Concept,
+    Hedge,
+    Like,
+    Node,
+    Not,
+    Or,
+    children,
+    joined,
+)
 from lookalike_services.retrieval.language.vocabulary import (
     HEDGES,
     TERMS,
@@ -53,11 +63,6 @@ GRAMMAR = rf"""
 """
 
 
-def _joined(kind: type[And] | type[Or], operands: tuple[Node, ...]) -> Node:
-    flat = tuple(part for node in operands for part in (children(node) if type(node) is kind else (node,)))
-    return flat[0] if len(flat) == 1 else kind(flat)
-
-
 def _unquoted(text: str) -> str:
     return re.sub(r'\\(["\\])', r"\1", text[1:-1]) if text[0] == '"' else text[1:-1]
 
@@ -70,13 +75,13 @@ def _problem(position: int | None, cause: str) -> ServiceError:
 @v_args(inline=True)
 class _Builder(Transformer[Token, Node]):
     def any(self, *operands: Node) -> Node:
-        return _joined(Or, operands)
+        return joined(Or, operands)
 
     def all(self, *operands: Node) -> Node:
-        return _joined(And, operands)
+        return joined(And, operands)
 
     def without(self, *operands: Node) -> Node:
-        return Not(_joined(Or, operands))
+        return Not(joined(Or, operands))
 
     def negation(self, operand: Node) -> Node:
         return Not(operand)
@@ -93,14 +98,14 @@ class _Builder(Transformer[Token, Node]):
         raise _problem(token.start_pos, "there is nothing between the quotes.")
 
     def phrase(self, token: Token) -> Node:
-        return _joined(Or, tuple(_clause(reading, token.start_pos) for reading in token.split(EITHER)))
+        return joined(Or, tuple(_clause(reading, token.start_pos) for reading in token.split(EITHER)))
 
 
 def _clause(phrase: str, position: int | None) -> Node:
     """A phrase made only of terms is their conjunction. Any other is one concept."""
     parts = words_of(phrase)
     if terms := read_terms(parts):
-        return _joined(And, tuple(terms))
+        return joined(And, tuple(terms))
     if "medium" in parts and read_terms([part for part in parts if part != "medium"]) is not None:
         raise _problem(position, f"'medium' what? Choose from: {', '.join(suggestions('medium'))}.")
     words = phrase.split()

@@ -94,6 +94,11 @@ def children(node: Node) -> tuple[Node, ...]:
     return (node.operand,) if isinstance(node, Hedge | Not) else ()
 
 
+def joined(kind: type[And] | type[Or], operands: tuple[Node, ...]) -> Node:
+    flat = tuple(part for node in operands for part in (children(node) if type(node) is kind else (node,)))
+    return flat[0] if len(flat) == 1 else kind(flat)
+
+
 def clauses(node: Node | None) -> list[Clause]:
     """Each distinct clause, in the order it was written."""
 

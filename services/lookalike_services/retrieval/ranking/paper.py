@@ -87,7 +87,7 @@ def _membership(snapshot: Snapshot, query: Query, clause: Clause, rows: Rows) ->
         return _similarity(_level1(snapshot, query.likes[clause], snapshot.gather("level1", rows)))
     if str(clause) in TEXTURE_TERMS:
         return np.asarray(snapshot.columns["paper_terms"][rows, TEXTURE_TERMS.index(str(clause))])
-    return words.absolute(snapshot, query, clause, rows)
+    return words.shared_membership(snapshot, query, clause, rows)
 
 
 def _level1(snapshot: Snapshot, examples: Records, rows: Records) -> Floats:

@@ -7,7 +7,7 @@ from lookalike_services.core.layout import Floats
 from lookalike_services.core.terms import TEXTURE_TERMS
 from lookalike_services.retrieval.language import tree
 from lookalike_services.retrieval.language.logic import PRODUCT
-from lookalike_services.retrieval.language.tree import Clause, Like
+from lookalike_services.retrieval.language.tree import Clause, Concept, Like
 from lookalike_services.retrieval.language.vocabulary import label
 from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.ranking.examples import resemblance
@@ -25,8 +25,13 @@ def score(snapshot: Snapshot, query: Query, rows: Rows) -> Ranking:
     return Ranking(rows, PRODUCT.evaluate(query.words, memberships), explanation)
 
 
-def absolute(snapshot: Snapshot, query: Query, clause: Clause, rows: Rows) -> Floats:
-    """Membership in a clause that means the same under every method."""
+def shared_membership(snapshot: Snapshot, query: Query, clause: Clause, rows: Rows) -> Floats:
+    """Membership in a clause that means the same under every method: a concept, or an appearance term."""
+    if isinstance(clause, Concept):
+        vector, subjects = query.concepts[clause], snapshot.columns["subjects"]
+        # Copying most of a column costs more than multiplying all of it.
+        evidence = subjects[rows] @ vector if 4 * len(rows) < len(subjects) else (subjects @ vector)[rows]
+        return snapshot.statistics.concepts.memberships(vector, evidence)
     return np.asarray(snapshot.columns["appearance_terms"][rows, APPEARANCE_TERMS.index(str(clause))])
 
 
@@ -35,4 +40,4 @@ def _membership(snapshot: Snapshot, query: Query, clause: Clause, rows: Rows) ->
         return resemblance(snapshot, query.likes[clause])[rows]
     if str(clause) in TEXTURE_TERMS:
         return np.asarray(snapshot.columns["terms"][rows, TEXTURE_TERMS.index(str(clause))])
-    return absolute(snapshot, query, clause, rows)
+    return shared_membership(snapshot, query, clause, rows)

@@ -9,7 +9,7 @@ from lookalike_services.core.layout import Records
 from lookalike_services.core.levels import level1_rows
 from lookalike_services.core.statistics import Statistics
 
-VERSION = 2
+VERSION = 3
 """Raise it with any change to what a replica's files hold. A replica of another version is rebuilt."""
 
 
