@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 from lookalike.v1 import extractor_pb2, indexer_pb2
+from lookalike_services.retrieval.language.logic import PRODUCT
 from tests.benchmarks.indexed import IMAGE_SETS, indexed, indexed_server, stored_embeddings
 
 ABSENT = """
@@ -72,13 +73,27 @@ def keyword_logic(collection, ids, vectors, masks, embed):
         typed, sign = CONNECTIVES[name]
         precisions = []
         for (a, b), right in rights.items():
-            scores = {hit.id: hit.score for hit in collection.search(f"{a} {typed} {b}", limit=len(ids))}
             peers = [embed(f"{lead}{a} {typed} {b}") for lead in ("", "a photo of ")]
             peers += [embed(lead + a) + sign * embed(lead + b) for lead in ("", "a photo of ")]
-            rankings = [[scores[id] for id in ids], *(vectors @ peer for peer in peers)]
+            rankings = [scores_of(collection, f"{a} {typed} {b}", ids), *(vectors @ peer for peer in peers)]
             precisions.append([average_precision_score(right, ranking) for ranking in rankings])
         ours, *theirs = np.mean(precisions, axis=0)
         print(f"{name:8} {len(rights):8} {ours:10.3f} {max(theirs[:2]):9.3f} {max(theirs[2:]):11.3f}")
+
+
+def every_disjunction(collection, ids, masks):
+    """The mean of 100 drawn pairs is only good to about 0.02. This joins each two keywords' scores here."""
+    scores = {word: scores_of(collection, word, ids) for word in masks}
+    precisions = [
+        average_precision_score(masks[a] | masks[b], PRODUCT.any_of((scores[a], scores[b])))
+        for a, b in combinations(masks, 2)
+    ]
+    print(f"{'OR, all':8} {len(precisions):8} {np.mean(precisions):10.3f}")
+
+
+def scores_of(collection, words, ids):
+    scores = {hit.id: hit.score for hit in collection.search(words, limit=len(ids))}
+    return np.array([scores[id] for id in ids], np.float32)
 
 
 def matches(collection, words):
@@ -104,10 +119,9 @@ def themed_collections(client):
         own = {id for id in ids if id.startswith(f"{subject}/")}
         others = np.random.default_rng(0).permutation([id for id in ids if id not in own]).tolist()
         report = {"10%": matches(wang, subject)}
-        subset = client.create_collection(f"wang-{subject}", exist_ok=True)
         for share, members in {"50%": [*own, *others[:100]], "100%": own}.items():
-            subset.delete(sorted(set(subset.ids()) - set(members)))
-            for id in sorted(members):
+            subset = client.create_collection(f"wang-{subject}-{len(members)}", exist_ok=True)
+            for id in sorted(set(members) - set(subset.ids())):
                 subset.add(IMAGE_SETS / "wang" / id, id=id)
             report[share] = matches(subset, subject)
         parts = (
@@ -122,6 +136,7 @@ def main():
         ids, vectors = stored_embeddings(client, corel)
         masks = keyword_masks(ids)
         keyword_logic(corel, ids, vectors, masks, embedder(client, corel))
+        every_disjunction(corel, ids, masks)
         present_and_absent(corel, ids, masks)
         themed_collections(client)
 

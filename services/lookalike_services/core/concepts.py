@@ -1,4 +1,4 @@
-"""Memberships of images in concepts: a sigmoid of one dot product, which is 0.5 where matches begin."""
+"""Memberships of images in concepts: a rising curve over one dot product, which is 0.5 where matches begin."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,7 +8,7 @@ import numpy as np
 from lookalike_services.core.layout import Floats, Records
 from lookalike_services.core.whitening import unit
 
-MOST_GROUPS, FEWEST_GROUPS, IMAGES_PER_GROUP = 128, 8, 8
+MOST_GROUPS, FEWEST_GROUPS, IMAGES_PER_GROUP = 256, 8, 8
 ROUNDS = 3
 
 PULL = 0.6
@@ -17,7 +17,7 @@ PULL = 0.6
 BELONGING = 0.55
 """At this cosine to a group the pull is halved. The only image of its kind stays as it is, and is found."""
 
-SOFTNESS = 0.08
+SOFTNESS = 0.07
 
 CUTS = (0.125, 0.145)
 """Less evidence than the first is never a match, and more than the second always is, in any collection."""
@@ -30,6 +30,12 @@ DEVIATIONS = (0.02, 0.05)
 
 SLOPE = 0.65
 """Log odds for each deviation: gentle, so that in a conjunction no clause drowns the others."""
+
+BEND = 1.0
+"""From this many deviations below where it would reach 0.5, the curve heads for the cut instead."""
+
+_LEAST_BEND = 0.01
+_FAR = 1.0  # no dot product is larger
 
 
 @dataclass(frozen=True)
@@ -70,9 +76,14 @@ class Concepts:
     def memberships(self, concept: Floats, evidence: Floats) -> Floats:
         """`evidence` is the dot product of the concept's vector with rows of the column "subjects"."""
         usual = self.mean @ concept
-        deviation = np.sqrt(self.shares @ np.square(self.centres @ concept - usual))
-        cut = np.clip(usual + STANDING_OUT * deviation, *CUTS)
-        log_odds = (evidence - cut) * (SLOPE / np.clip(deviation, *DEVIATIONS))
+        deviation = np.clip(np.sqrt(self.shares @ np.square(self.centres @ concept - usual)), *DEVIATIONS)
+        expected_cut = usual + STANDING_OUT * deviation
+        cut = np.clip(expected_cut, *CUTS)
+        # Clear misses are graded against the collection, which puts all concepts' misses on one scale.
+        bend = min(expected_cut - BEND * deviation, cut - _LEAST_BEND)
+        knots = np.array([-_FAR, bend, cut, _FAR])
+        heights = (knots - np.array([expected_cut, expected_cut, cut, cut])) * SLOPE / deviation
+        log_odds = np.interp(evidence, knots, heights).astype(np.float32)
         return np.asarray(1 / (1 + np.exp(-log_odds)), np.float32)
 
 
