@@ -1,4 +1,4 @@
-"""Memberships of images in concepts: a rising curve over one dot product, which is 0.5 where matches begin."""
+"""Memberships of images in concepts: a rising curve over one dot product, at 0.5 where matches begin."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -80,7 +80,8 @@ class Reference:
     def concept(self, embedded_captions: Floats) -> Floats:
         """The unit vector of a concept, from the embeddings of its `captions`."""
         distinct = _apart_from(self.common, embedded_captions.mean(axis=0, keepdims=True))
-        return unit(distinct - (distinct @ self.axes.T * self.damping) @ self.axes).ravel()
+        damped: Floats = distinct - np.dot(distinct @ self.axes.T * self.damping, self.axes)
+        return unit(damped).ravel()
 
 
 def _apart_from(direction: Floats, vectors: Floats) -> Floats:
