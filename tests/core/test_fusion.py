@@ -1,9 +1,10 @@
 import numpy as np
-from numpy.testing import assert_allclose, assert_array_equal
+import pytest
+from numpy.testing import assert_allclose
 
-from lookalike_services.core.fusion import FACETS
-from lookalike_services.core.themes import Themes
-from lookalike_services.core.whitening import Whitening, unit
+from lookalike_services.core.fusion import Fusion
+from lookalike_services.core.models import layout_for
+from lookalike_services.core.whitening import Whitening
 
 
 def test_a_vector_does_not_depend_on_its_batch(statistics, records):
@@ -16,8 +17,25 @@ def test_each_facet_follows_its_own_descriptors(statistics, records):
     for name in "palette", "colour_covariance", "centre":
         mixed[name] = records[-1][name]
     blend, first, last = statistics.fusion.vectors(np.concatenate([mixed, records[[0, -1]]]))
-    for facet, source, other in (FACETS["colour"], last, first), (FACETS["texture"], first, last):
-        assert blend[facet] @ source[facet] > 0.4 > 0.2 > blend[facet] @ other[facet]
+    assert list(statistics.fusion.facets) == ["colour", "texture"]
+    for (span, share), source, other in zip(
+        statistics.fusion.facets.values(), (last, first), (first, last), strict=True
+    ):
+        assert blend[span] @ source[span] > 0.99 * share > 2 * blend[span] @ other[span]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("fitted_on", [0, 1, 2, 60])
+def test_a_model_adds_the_subject(records, fitted_on):
+    embedded = np.zeros(len(records), layout_for("any:768:fp32").dtype)
+    embedded[list(records.dtype.names)] = records
+    embedded["embedding"] = np.random.default_rng(0).normal(0, 768**-0.5, (len(records), 768))
+    embedded["embedding"][-1] = embedded["embedding"][0]
+    fusion = Fusion.fit(embedded[:fitted_on])
+    vectors, (span, share) = fusion.vectors(embedded), fusion.facets["subject"]
+    assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
+    assert vectors[0, span] @ vectors[-1, span] == pytest.approx(share, abs=1e-4)
+    assert vectors[0, span] @ vectors[1, span] < share / 2
 
 
 def test_whitening_ignores_units_and_removes_correlation():
@@ -25,17 +43,17 @@ def test_whitening_ignores_units_and_removes_correlation():
     first, second = np.float32(rng.normal(size=(2, 500, 3)) @ rng.normal(size=(3, 3)))
 
     def whitened(parts):
-        return Whitening.fit(parts, [1, 0.5], 4).apply(parts)
+        return Whitening.fit(parts, [1, 0.5], 4, 0.7).apply(parts)
 
     plain, rescaled = whitened([first, second]), whitened([first, 1000 * second + 7])
     assert_allclose(plain @ plain.T, rescaled @ rescaled.T, atol=1e-3)
     assert_allclose(np.corrcoef(plain.T), np.eye(4), atol=1e-4)
 
 
-def test_themes_draw_a_group_together():
-    vectors = unit(
-        np.float32(np.eye(4, 32).repeat(16, axis=0) + np.random.default_rng(0).normal(0, 0.2, (64, 32)))
-    )
-    drawn = Themes.fit(vectors).apply(vectors)
-    assert (drawn[:16] @ drawn[:16].T).mean() > (vectors[:16] @ vectors[:16].T).mean() + 0.03
-    assert_array_equal((drawn @ vectors.T).argmax(axis=1), np.arange(64))
+def test_steadying_plays_down_the_direction_in_which_neighbours_differ():
+    values = np.float32(np.random.default_rng(0).normal(size=(400, 2)))
+    values[1::2, 0] = values[::2, 0]
+    partners = np.arange(400)[:, None] ^ 1
+    plain = Whitening(np.zeros(2, np.float32), np.eye(2, dtype=np.float32))
+    agreed, disputed = np.linalg.norm(plain.steadied(values, partners).projection, axis=1)
+    assert agreed > 2 * disputed

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lookalike_services.core.fusion import DIMENSIONS
 from lookalike_services.core.layout import DESCRIPTORS, Block, Layout
 from lookalike_services.core.levels import level1_rows, level2, qd_distances
 from lookalike_services.core.statistics import Statistics
@@ -24,7 +23,7 @@ def everything(statistics, example, records):
 @pytest.mark.parametrize("count", [0, 1, 5])
 def test_any_sample_serves_any_records(records, sample, count):
     results = everything(Statistics.fit(records[sample]), records[:1], records[:count])
-    shapes = [(count, DIMENSIONS), (count, 9), (count, 9), (count,), (count,), (count, count)]
+    shapes = [(count, 192), (count, 9), (count, 9), (count,), (count,), (count, count)]
     assert [(result.shape, result.dtype) for result in results] == [(shape, np.float32) for shape in shapes]
     assert all(np.isfinite(result).all() for result in results)
     assert_allclose(np.linalg.norm(results[0], axis=1), 1, atol=1e-5)

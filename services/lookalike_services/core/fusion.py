@@ -1,58 +1,103 @@
-"""The descriptors fused into one unit vector, whose dot product is the adaptive similarity."""
+"""The embedding and the descriptors as one unit vector, whose dot product is the adaptive similarity."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from lookalike_services.core.layout import Floats, Records
-from lookalike_services.core.themes import Themes
+from lookalike_services.core.neighbours import nearest
 from lookalike_services.core.whitening import Whitening, unit
 
-COLOUR_WEIGHTS = {"palette": 1.0, "colour_covariance": 1.0, "centre": 0.35}
-TEXTURE_WEIGHTS = {"texture_covariance": 1.0, "directionality": 0.4, "edges": 0.2, "contrast": 0.2}
 
-_WIDTH = 96
-DIMENSIONS = 2 * _WIDTH
-FACETS = {"colour": slice(0, _WIDTH), "texture": slice(_WIDTH, DIMENSIONS)}
-"""Which dimensions of a fused vector say what."""
+class Recipe(NamedTuple):
+    blocks: dict[str, float]
+    """The weight of each block within the facet."""
+    dimensions: int
+    whitening: float
+    weight: float
+
+
+RECIPES = {
+    "subject": Recipe({"embedding": 1.0}, 192, 0.4, 2.5),
+    "colour": Recipe({"palette": 1.0, "colour_covariance": 1.0, "centre": 0.35}, 96, 0.7, 1.1),
+    "texture": Recipe(
+        {"texture_covariance": 1.0, "directionality": 0.4, "edges": 0.2, "contrast": 0.2}, 96, 0.7, 0.9
+    ),
+}
+
+NEIGHBOURS = 4
+MOST_COMPARED = 2048
+"""Finding neighbours takes quadratic time, so only this much of the sample has them."""
 
 _ROOTED = {"centre", "directionality", "edges", "contrast"}  # so that large bins do not drown small ones
 _BATCH = 4096
+_ABSENT = Whitening(np.empty(0, np.float32), np.empty((0, 0), np.float32))
+
+
+class Facet(NamedTuple):
+    span: slice
+    """Its dimensions in a fused vector."""
+    share: float
+    """Their squared length, which is the facet's part in a dot product."""
+
+
+Facets = Mapping[str, Facet]
 
 
 @dataclass(frozen=True)
 class Fusion:
+    subject: Whitening
+    """Empty without a model."""
     colour: Whitening
     texture: Whitening
-    themes: Themes
 
     @classmethod
     def fit(cls, sample: Records) -> Self:
-        colour, texture = (
-            Whitening.fit(_parts(sample, weights), list(weights.values()), _WIDTH)
-            for weights in (COLOUR_WEIGHTS, TEXTURE_WEIGHTS)
-        )
-        return cls(colour, texture, Themes.fit(_joined(colour, texture, sample)))
+        rough = cls(**{name: _whitening(sample, recipe) for name, recipe in RECIPES.items()})
+        vectors = rough.vectors(sample[:MOST_COMPARED])
+        # Neighbours by all facets together stand in for images of the same kind, and so teach each facet.
+        neighbours = nearest(vectors, min(NEIGHBOURS, len(vectors) // 2))
+        steadied = {
+            name: getattr(rough, name).steadied(vectors[:, facet.span], neighbours)
+            for name, facet in rough.facets.items()
+        }
+        return replace(rough, **steadied)
+
+    @property
+    def facets(self) -> Facets:
+        widths = {name: width for name in RECIPES if (width := getattr(self, name).projection.shape[1])}
+        total = sum(RECIPES[name].weight for name in widths)
+        return {
+            name: Facet(slice(end - widths[name], end), RECIPES[name].weight / total)
+            for name, end in zip(widths, accumulate(widths.values()), strict=True)
+        }
 
     def columns(self, records: Records) -> dict[str, Floats]:
         return {"vectors": self.vectors(records)}
 
     def vectors(self, records: Records) -> Floats:
-        """Shape (n, `DIMENSIONS`). Dot products run from -1 to 1, and are near 0 for unrelated images."""
-        vectors = np.empty((len(records), DIMENSIONS), np.float32)
+        """One row for each record. Dot products run from -1 to 1, and are near 0 for unrelated images."""
+        facets = self.facets
+        vectors = np.empty((len(records), facets["texture"].span.stop), np.float32)
         for start in range(0, len(records), _BATCH):
             batch = slice(start, start + _BATCH)
-            vectors[batch] = self.themes.apply(_joined(self.colour, self.texture, records[batch]))
+            for name, facet in facets.items():
+                values = getattr(self, name).apply(_parts(records[batch], RECIPES[name]))
+                # The offset gives a direction to an image that is the collection's mean, as an only image is.
+                vectors[batch, facet.span] = facet.share**0.5 * unit(values + np.float32(1e-6))
         return vectors
 
 
-def _parts(records: Records, weights: dict[str, float]) -> list[Floats]:
-    blocks = {name: records[name].astype(np.float32) for name in weights}
+def _whitening(sample: Records, recipe: Recipe) -> Whitening:
+    if not recipe.blocks.keys() <= set(sample.dtype.names or ()):
+        return _ABSENT
+    weights = list(recipe.blocks.values())
+    return Whitening.fit(_parts(sample, recipe), weights, recipe.dimensions, recipe.whitening)
+
+
+def _parts(records: Records, recipe: Recipe) -> list[Floats]:
+    blocks = {name: records[name].astype(np.float32) for name in recipe.blocks}
     return [np.sqrt(values) if name in _ROOTED else values for name, values in blocks.items()]
-
-
-def _joined(colour: Whitening, texture: Whitening, records: Records) -> Floats:
-    facets = colour.apply(_parts(records, COLOUR_WEIGHTS)), texture.apply(_parts(records, TEXTURE_WEIGHTS))
-    # The offset gives a direction to an image that is the collection's mean, as an only image is.
-    return unit(np.hstack([unit(facet + np.float32(1e-6)) for facet in facets]))

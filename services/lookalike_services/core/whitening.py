@@ -1,18 +1,19 @@
 """Several descriptors brought to one scale, and partly freed of what they repeat of each other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lookalike_services.core.layout import Floats
 
-STRENGTH = 0.7
-"""0 keeps each direction's variance and 1 evens them all out, noise included."""
-
 SHRINKAGE = 0.015
 """Directions with less than this share of the variance are hardly amplified any further."""
+
+STEADYING_FLOOR = 0.5
+"""Neighbours are taken to differ in every direction by at least this share of their mean difference."""
 
 _LEAST_VARIANCE = 1e-6
 
@@ -23,8 +24,11 @@ class Whitening:
     projection: Floats
 
     @classmethod
-    def fit(cls, parts: Sequence[Floats], weights: Sequence[float], dimensions: int) -> Self:
-        """Each part, of shape (n, its width), first gets a total deviation equal to its weight."""
+    def fit(cls, parts: Sequence[Floats], weights: Sequence[float], dimensions: int, strength: float) -> Self:
+        """Each part, of shape (n, its width), first gets a total deviation equal to its weight.
+
+        A strength of 0 keeps each direction's variance, and 1 evens them all out, noise included.
+        """
         values, count = np.hstack(parts), max(len(parts[0]), 1)
         mean = (values.sum(axis=0, dtype=np.float64) / count).astype(np.float32)
         values -= mean
@@ -36,8 +40,17 @@ class Whitening:
         variances, axes = np.linalg.eigh(covariance * np.outer(scales, scales))
         # A small sample's directions are mostly chance, so it is whitened less.
         floor = (SHRINKAGE + 1 / count) * np.square(weights).sum()
-        gains = (variances[-dimensions:] + floor) ** (-STRENGTH / 2)
+        gains = (variances[-dimensions:] + floor) ** (-strength / 2)
         return cls(mean, (scales[:, None] * axes[:, -dimensions:] * gains).astype(np.float32))
+
+    def steadied(self, applied: Floats, neighbours: NDArray[np.intp]) -> Self:
+        """The same, with less weight on the directions in which neighbours differ from each other."""
+        count, width = max(len(applied), 1), applied.shape[1]
+        differences = (applied[neighbours] - applied[:, None]).reshape(-1, width)
+        variances, axes = np.linalg.eigh((differences.T @ differences).astype(np.float64))
+        floor = (STEADYING_FLOOR + width / count) * variances.mean() + _LEAST_VARIANCE
+        gains = np.sqrt(floor / (variances + floor))
+        return replace(self, projection=self.projection @ (axes * gains).astype(np.float32))
 
     def apply(self, parts: Sequence[Floats]) -> Floats:
         return np.asarray((np.hstack(parts) - self.mean) @ self.projection, np.float32)

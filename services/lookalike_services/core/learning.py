@@ -1,0 +1,125 @@
+"""What a person wants, learned from marked vectors by Gaussian process regression."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike_services.core.fusion import Facets
+from lookalike_services.core.layout import Floats
+
+SHARPNESS = 2.0
+"""Higher values confine a mark's influence to nearer images."""
+
+OFFSET = 0.3
+"""The variance of a level that marks share for having been shown at all. It is fitted, then left out."""
+
+MOST_CENTRES = 512
+"""Every mark counts, but only this many carry a kernel, so time is linear in the marks."""
+
+MOST_WITNESSES = 192
+"""The marks on which mixtures of facets are compared."""
+
+FOCUS = 0.85
+"""The share that one facet takes over, for a person who cares about it alone."""
+
+USUAL_ODDS = 5.0
+"""How much likelier the usual mixture is than each focused one, before any mark."""
+
+CAUTION = 0.5
+"""Scales the evidence, because the marked images were picked by earlier rankings and not at random."""
+
+STEEPNESS = 3.0
+UNRELATED = 0.05
+"""Preferences smaller than this arise by chance."""
+
+_BATCH = 4096
+
+
+@dataclass(frozen=True)
+class Preference:
+    """A function of fused vectors that is 0 far from all marks, and nears a mark's target close to it."""
+
+    centres: Floats
+    """Marked vectors, rescaled so that their dot products mix the facets in `shares`."""
+    weights: Floats
+    shares: dict[str, float]
+
+    @classmethod
+    def fit(cls, vectors: Floats, targets: Floats, facets: Facets, noise: float) -> Self:
+        """`noise` is the variance of a mark's error: the larger, the more easily one mark is outvoted."""
+        witnesses = _representatives(targets, MOST_WITNESSES)
+        shares = _mixture(vectors[witnesses], targets[witnesses], facets, noise)
+        chosen = _representatives(targets, MOST_CENTRES)
+        centres = vectors[chosen] * _scales(shares, facets)
+        among = _kernel(vectors[chosen] @ centres.T)
+        # Marks from all over the collection share no bias of selection, so their level is to be kept.
+        offset = min(OFFSET, 2 * max(float(among.mean()), 0))
+        system = noise * (among + offset) + 1e-4 * np.eye(len(chosen))
+        moments = np.zeros(len(chosen))
+        for start in range(0, len(vectors), _BATCH):
+            nearness = _kernel(vectors[start : start + _BATCH] @ centres.T).astype(np.float64) + offset
+            system += nearness.T @ nearness
+            moments += targets[start : start + _BATCH] @ nearness
+        weights = np.linalg.solve(system, moments).astype(np.float32)
+        return cls(centres, weights, dict(zip(facets, shares.tolist(), strict=True)))
+
+    def apply(self, vectors: Floats) -> Floats:
+        return _kernel(vectors @ self.centres.T) @ self.weights
+
+    @property
+    def direction(self) -> Floats:
+        """The gradient at an unrelated image. One dot product with it finds a shortlist of the best rows."""
+        return self.weights @ self.centres
+
+
+def membership(preferences: Floats, boundary: float) -> Floats:
+    """From 0 to 1, and 0.5 at the boundary. The odds rise like a power of the preference, without ties."""
+    odds = np.exp(STEEPNESS * (np.arcsinh(preferences / UNRELATED) - np.arcsinh(boundary / UNRELATED)))
+    return np.asarray(odds / (1 + odds), np.float32)
+
+
+def _kernel(cosines: Floats) -> Floats:
+    """1 for the same image and 0 for an unrelated one."""
+    return np.asarray(np.expm1(SHARPNESS * cosines) / np.float32(np.expm1(SHARPNESS)))
+
+
+def _representatives(targets: Floats, most: int) -> NDArray[np.intp]:
+    """Positions spread evenly over the marks. The rarer kind of mark gets up to half of them."""
+    rare, common = sorted((np.flatnonzero(targets > 0), np.flatnonzero(targets <= 0)), key=len)
+    rare = _spread(rare, most // 2)
+    return np.concatenate((rare, _spread(common, most - len(rare))))
+
+
+def _spread(positions: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+    return positions[np.linspace(0, len(positions), min(most, len(positions)), endpoint=False, dtype=np.intp)]
+
+
+def _scales(shares: NDArray[np.float64], facets: Facets) -> Floats:
+    widths = [facet.span.stop - facet.span.start for facet in facets.values()]
+    return np.repeat(shares / [facet.share for facet in facets.values()], widths).astype(np.float32)
+
+
+def _mixture(vectors: Floats, targets: Floats, facets: Facets, noise: float) -> NDArray[np.float64]:
+    """The mean of the usual mixture and one focused on each facet, by how well each explains the marks."""
+    usual = np.array([facet.share for facet in facets.values()])
+    if len(targets) < 2 or not targets.any():
+        return usual
+    mixtures = np.vstack((usual, (1 - FOCUS) * usual + FOCUS * np.eye(len(usual))))
+    evidence = np.array(
+        [
+            _evidence(_kernel((vectors * _scales(shares, facets)) @ vectors.T), targets, noise)
+            for shares in mixtures
+        ]
+    )
+    odds = np.exp(CAUTION * (evidence - evidence.max()))
+    odds[0] *= USUAL_ODDS
+    return np.asarray(odds @ mixtures / odds.sum())
+
+
+def _evidence(kernel: Floats, targets: Floats, noise: float) -> float:
+    """The log marginal likelihood but for a constant, whatever the targets' scale."""
+    covariance = kernel + OFFSET + noise * np.eye(len(targets))
+    misfit = targets @ np.linalg.solve(covariance, targets) / len(targets)
+    return float(-(len(targets) * np.log(misfit + 0.01) + np.linalg.slogdet(covariance).logabsdet) / 2)
