@@ -80,7 +80,7 @@ def _allowed(node: Node, described: Ranking) -> Floats:
     for clause in memberships:
         if not isinstance(clause, Term) and _is_asked_for(clause, node):
             memberships[clause] = np.ones_like(described.scores)
-    return np.minimum(MIN_MAX.evaluate(node, memberships) / HOLDS, 1) ** STRICTNESS
+    return np.asarray(np.minimum(MIN_MAX.evaluate(node, memberships) / HOLDS, 1) ** STRICTNESS)
 
 
 def _is_asked_for(clause: Clause, node: Node, negated: bool = False) -> bool:
