@@ -37,7 +37,7 @@ def shared_membership(snapshot: Snapshot, query: Query, clause: Clause, rows: Ro
 
 def _membership(snapshot: Snapshot, query: Query, clause: Clause, rows: Rows) -> Floats:
     if isinstance(clause, Like):
-        return resemblance(snapshot, query.likes[clause])[rows]
+        return resemblance(snapshot, query.likes[clause], rows)
     if str(clause) in TEXTURE_TERMS:
         return np.asarray(snapshot.columns["terms"][rows, TEXTURE_TERMS.index(str(clause))])
     return shared_membership(snapshot, query, clause, rows)
