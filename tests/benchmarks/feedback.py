@@ -74,7 +74,7 @@ def simulations(ids, records):
 
 def show(name, *figures):
     print(
-        f"  {name:44}" + "".join(f"{figure:>9.{3 if figure <= 1 else 1}f}" for figure in figures), flush=True
+        f"  {name:50}" + "".join(f"{figure:>9.{3 if figure <= 1 else 1}f}" for figure in figures), flush=True
     )
 
 
