@@ -30,8 +30,6 @@ from lookalike_services.runtime.errors import (
 from lookalike_services.runtime.peers import Peers
 
 DEFAULT_LIMIT = 20
-MOST_CONCEPTS = 64
-"""Each new one costs a run of the model."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,7 @@ def check(search: pb.SearchRequest, may_be_empty: bool = False) -> None:
         raise invalid(
             "The search is empty. Give words, text, a picture or the id of a stored image.", "BAD_QUERY"
         )
-    check_limit(len(_phrases_in(words)), MOST_CONCEPTS, "concepts in the query")
+    check_limit(len(_phrases_in(words)), limits.QUERY_CONCEPTS, "concepts in the query")
     check_limit(len(search.examples), limits.PICTURES_PER_REQUEST, "examples")
     if any(example.WhichOneof("picture") is None for example in search.examples):
         raise invalid("An example is empty. Give its content or its id.")

@@ -103,15 +103,14 @@ class Follower:
         return page
 
     async def _catch_up(self, request: ReadFeedRequest, page: ReadFeedResponse) -> Generation:
-        """Reads on to the head that the first page named, and no further: an ingest may never pause."""
-        target = page.head
+        """Reads on to the head. A change moves an image's entry there, so no earlier stop is safe."""
         async with self._changing:
             while True:
                 if request != self._request():  # another search has moved the replica on meanwhile
                     request = self._request()
                     page = await self._read(request)
                 generation = await self._apply(page)
-                if generation.position.revision >= min(target, page.head):
+                if generation.position.revision >= page.head:
                     return generation
 
     async def _apply(self, page: ReadFeedResponse) -> Generation:

@@ -1,5 +1,6 @@
 """A folder of columns that were all derived under one version of the statistics."""
 
+import copy
 import json
 import secrets
 import shutil
@@ -44,7 +45,6 @@ class Generation:
         self.model = model
         self.layout = layout_for(model)
         self.fit = fit
-        self.position = position
         self._statistics = Statistics.from_bytes(fit.packed)
         self._columns: dict[str, Column] = {}
         empty = self._rows(keys_from(b""), [], self.layout.unpack(b"")) | {"dead": np.empty(0, np.int64)}
@@ -53,8 +53,8 @@ class Generation:
         self._live = np.ones(self._columns["keys"].count, bool)
         self._live[self._columns["dead"].view()] = False
         self._lookup = Lookup(self._columns["keys"].view())
+        self._publish(position)
         self._saved = self._state() if counts else None
-        self._publish()
 
     @classmethod
     def create(cls, parent: Path, model: str, fit: Fit, position: Position) -> Self:
@@ -80,6 +80,11 @@ class Generation:
         )
 
     @property
+    def position(self) -> Position:
+        """Published with the rows, so that a search never sees one without the other."""
+        return self.snapshot.position
+
+    @property
     def size(self) -> int:
         return len(self._live) - self.waste
 
@@ -93,10 +98,7 @@ class Generation:
         changed = np.unique(np.concatenate((keys, keys_from(page.removed_keys))))
         dead = self._lookup.find(changed, self._columns["keys"].view(), self._live)
         self._append(keys, page.images, self.layout.unpack(page.features), dead[dead >= 0])
-        self.position = Position.FromString(
-            page.position.SerializeToString()
-        )  # not a view that pins the page
-        self._publish()
+        self._publish(copy.copy(page.position))  # not a view that would keep the page in memory
 
     def copy_from(self, snapshot: Snapshot) -> None:
         """Takes the live rows of another generation, which both compacts them and derives them anew."""
@@ -109,7 +111,7 @@ class Generation:
                 snapshot.gather("features", rows),
                 rows[:0],
             )
-        self._publish()
+        self._publish(self.position)
 
     def checkpoint(self) -> None:
         """Makes this the state that a restart begins from. The feed replays whatever comes after."""
@@ -151,9 +153,9 @@ class Generation:
         self._live[dead] = False
         self._lookup = self._lookup.extended(self._columns["keys"].view())
 
-    def _publish(self) -> None:
+    def _publish(self, position: Position) -> None:
         views = {name: column.view() for name, column in self._columns.items()}
-        self.snapshot = Snapshot(self.position, self.model, self._statistics, views, self._live, self._lookup)
+        self.snapshot = Snapshot(position, self.model, self._statistics, views, self._live, self._lookup)
 
     def _counts(self) -> dict[str, int]:
         return {name: column.count for name, column in self._columns.items()}
