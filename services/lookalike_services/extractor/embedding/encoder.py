@@ -1,6 +1,7 @@
 """One loaded tower of a model."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Generic
 
@@ -8,6 +9,7 @@ import numpy as np
 import onnxruntime
 
 from lookalike_services.core.layout import Floats
+from lookalike_services.extractor.embedding.graph import Affine, Graph
 from lookalike_services.extractor.embedding.model import INPUT, Input, Item, Model, Tower
 
 CPU = "CPUExecutionProvider"
@@ -29,13 +31,26 @@ def check_providers(wanted: Sequence[str], started: Sequence[str] = ()) -> None:
         raise ProviderError(f"ONNX Runtime cannot use {', '.join(missing)}, only {', '.join(present)}")
 
 
+@cache
+def _sums_overflow() -> bool:
+    """Whether int8 products are added up in 16 bits here, as on x86 without VNNI."""
+    graph, ones = Graph("int8"), np.ones((1, 16, 64), np.float32)
+    weight = np.ones((64, 64), np.float32)
+    weight[1::2, 0] = 0  # products come in pairs, so this column alone cannot overflow
+    product = graph.linear(INPUT, Affine(weight, np.zeros(64, np.float32)))
+    session = onnxruntime.InferenceSession(graph.finish(ones, product), providers=[CPU])
+    half, whole = session.run(None, {INPUT: ones})[0][:2]
+    return not np.isclose(2 * half, whole)
+
+
 class Runner:
     """Runs a graph on the caller's thread. Many callers at once use the cores better than a shared run."""
 
     def __init__(self, graph: Path | bytes, providers: Sequence[str]) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        options.add_session_config_entry("session.x64quantprecision", "1")  # without VNNI, sums overflow
+        if _sums_overflow():  # the cure halves the speed, even on processors that do not need it
+            options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
         check_providers(providers, self._session.get_providers())
 
