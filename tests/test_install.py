@@ -48,10 +48,10 @@ def test_the_sdk_alone_talks_to_a_server_without_numpy(wheel, server_address, tm
 
     lookalike = (programs / "lookalike", "--server", server_address)
     folder = write_classes(tmp_path / "stripes", red=2, green=2)
-    assert "4 added" in run(*lookalike, "index", folder, "-c", "installed", cwd=tmp_path)
+    assert "4 added" in run(*lookalike, "index", folder, "-c", "installed", "--model", "none", cwd=tmp_path)
     search = ("search", "--like", "red/00.png", "-n", 1, "-c", "installed")
     assert "red/01.png" in run(*lookalike, *search, cwd=tmp_path)
-    assert "P@20" in run(*lookalike, "eval", folder, "--no-plot", cwd=tmp_path)
+    assert "P@20" in run(*lookalike, "eval", folder, "--no-plot", "--model", "none", cwd=tmp_path)
     for command in (["demo"], ["eval", folder], [*search, "--sheet", "sheet.png"]):
         assert "lookalike[server]" in run(*lookalike, *command, cwd=tmp_path, status=1)
     run(*lookalike, "collections", "delete", "installed", "--yes", cwd=tmp_path)
