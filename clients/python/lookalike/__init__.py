@@ -19,7 +19,7 @@ from lookalike.errors import (
     UnreadableImageError,
 )
 from lookalike.queries import Query
-from lookalike.results import CollectionInfo, Failure, Hit, Hits, Image, Report, SessionInfo
+from lookalike.results import CollectionInfo, Duplicates, Failure, Hit, Hits, Image, Report, SessionInfo
 from lookalike.uploads import NewImage
 
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "Collection",
     "CollectionInfo",
     "DeadlineExceededError",
+    "Duplicates",
     "Failure",
     "Hit",
     "Hits",

@@ -43,6 +43,14 @@ class Image:
 
 
 @dataclass(frozen=True)
+class Duplicates:
+    images: list[Image]
+    """Those with the most pixels first."""
+    exact: bool
+    """They are all the same file, byte for byte."""
+
+
+@dataclass(frozen=True)
 class Hit:
     id: str
     score: float

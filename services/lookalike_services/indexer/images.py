@@ -9,6 +9,8 @@ from typing import Self
 from lookalike.v1 import common_pb2, extractor_pb2, indexer_pb2, storage_pb2
 from lookalike_services.core.identity import key_of
 from lookalike_services.indexer import catalogue, tables
+from lookalike_services.indexer.validation import check_metadata
+from lookalike_services.runtime.errors import unknown_image
 from lookalike_services.runtime.store import Transaction, number_key
 
 StoredImage = storage_pb2.StoredImage
@@ -63,19 +65,17 @@ class Images:
 
     def put(self, new: indexer_pb2.NewImage, description: Description) -> indexer_pb2.Outcome:
         """Adds or replaces the image, which names its picture by `content_hash`."""
-        key = key_of(new.id)
-        old = self.by_key(key)
+        old = self.get(new.id)
+        image = common_pb2.Image(
+            id=new.id,
+            content_hash=new.content_hash,
+            source=new.source,
+            version=new.version,
+            location=new.location,
+        )
         given = old.given if old and not new.HasField("metadata") else new.metadata
-        stored = StoredImage(given=given, layout=self.layout, revision=old.revision if old else 0)
-        stored.image.MergeFrom(self._image(new, description.facts, given))
-        if stored == old:
-            return indexer_pb2.OUTCOME_UNCHANGED
-        self._hold_content(stored, description)
-        if old:
-            self._release(old)
-        stored.revision = self._record_change(key)
-        self.transaction.put(tables.IMAGES, self.identity + key, stored)
-        self.collection.image_counts[self.layout] += 1
+        stored = StoredImage(image=image, given=given, layout=self.layout)
+        self._write(stored, old, description)
         if old is None:
             return indexer_pb2.OUTCOME_ADDED
         # A file that was only touched has a new version, and is the same to its owner.
@@ -85,6 +85,22 @@ class Images:
             stored.given,
         )
         return indexer_pb2.OUTCOME_UNCHANGED if same else indexer_pb2.OUTCOME_REPLACED
+
+    def annotate(self, update: indexer_pb2.UpdateMetadataRequest.Update) -> None:
+        old = self.get(update.id)
+        if old is None:
+            raise unknown_image(update.id, self.collection.name)
+        kept = {name: value for name, value in old.given.fields.items() if name not in update.remove}
+        given = common_pb2.Metadata(fields=kept | dict(update.set.fields))
+        check_metadata(given)
+        content = storage_pb2.StoredContent.FromString(
+            self.transaction.require(tables.CONTENTS, self._content_key_of(old))
+        )
+        self._write(
+            StoredImage(image=old.image, given=given, layout=old.layout),
+            old,
+            Description(facts=content.facts),
+        )
 
     def delete(self, id: str) -> bool:
         key = key_of(id)
@@ -99,20 +115,23 @@ class Images:
         )
         return True
 
-    def _image(
-        self, new: indexer_pb2.NewImage, facts: common_pb2.Metadata, given: common_pb2.Metadata
-    ) -> common_pb2.Image:
-        fields = dict(facts.fields)
-        if new.source:
-            fields["folder"] = common_pb2.Value(text=posixpath.dirname(new.id))
-        return common_pb2.Image(
-            id=new.id,
-            content_hash=new.content_hash,
-            source=new.source,
-            version=new.version,
-            location=new.location,
-            metadata=fields | dict(given.fields),
-        )
+    def _write(self, stored: StoredImage, old: StoredImage | None, description: Description) -> None:
+        """Fills in the image's metadata and stores it, unless it is the same as the old one."""
+        image = stored.image
+        fields = dict(description.facts.fields)
+        if image.source:
+            fields["folder"] = common_pb2.Value(text=posixpath.dirname(image.id))
+        image.ClearField("metadata")
+        image.MergeFrom(common_pb2.Image(metadata=fields | dict(stored.given.fields)))
+        if old and (old.image, old.given, old.layout) == (image, stored.given, stored.layout):
+            return
+        self._hold_content(stored, description)
+        if old:
+            self._release(old)
+        key = key_of(image.id)
+        stored.revision = self._record_change(key)
+        self.transaction.put(tables.IMAGES, self.identity + key, stored)
+        self.collection.image_counts[stored.layout] += 1
 
     def _record_change(self, key: bytes) -> int:
         self.collection.revision += 1

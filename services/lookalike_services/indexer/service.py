@@ -116,6 +116,16 @@ class Indexer(Service):
                 commit = partial(ingest.commit, batch=batch)
                 yield await self._store.write_once(batch.ticket, pb.AddImagesResponse, commit)
 
+    async def UpdateMetadata(self, request: pb.UpdateMetadataRequest) -> pb.UpdateMetadataResponse:
+        def update(transaction: Transaction) -> pb.UpdateMetadataResponse:
+            with Images.changing(transaction, request.collection) as images:
+                for each in request.updates:
+                    images.annotate(each)
+            return pb.UpdateMetadataResponse()
+
+        check_limit(len(request.updates), limits.IDS_PER_REQUEST, "ids in one request")
+        return await self._store.write_once(ticket_of(request), pb.UpdateMetadataResponse, update)
+
     async def GetImages(self, request: pb.GetImagesRequest) -> pb.GetImagesResponse:
         def get(transaction: Transaction) -> pb.GetImagesResponse:
             images, response = Images(transaction, request.collection), pb.GetImagesResponse()

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from lookalike.v1 import common_pb2
 from lookalike.v1 import retrieval_pb2 as pb
 from lookalike_services.retrieval import query, step
 from lookalike_services.retrieval.language.vocabulary import TERMS
@@ -67,6 +68,18 @@ class Retrieval(Service):
 
         return in_order(requests, answer, self.settings.threads + 1)
 
+    async def FindDuplicates(
+        self, request: pb.FindDuplicatesRequest
+    ) -> AsyncIterator[pb.FindDuplicatesResponse]:
+        from lookalike_services.retrieval import duplicates
+
+        snapshot, _ = await self._replicas.snapshot(request.collection)
+        for rows in await self._compute(lambda: duplicates.groups(snapshot)):
+            images = sorted(snapshot.images(rows), key=_largest_first)
+            yield pb.FindDuplicatesResponse(
+                images=images, exact=len({image.content_hash for image in images}) == 1
+            )
+
     async def ListTerms(self, request: pb.ListTermsRequest) -> pb.ListTermsResponse:
         return pb.ListTermsResponse(terms=TERMS)
 
@@ -107,3 +120,8 @@ class Retrieval(Service):
 
     async def _compute(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._workers, work)
+
+
+def _largest_first(image: common_pb2.Image) -> tuple[int, int, str]:
+    width, height, size = (image.metadata[name].integer for name in ("width", "height", "bytes"))
+    return -width * height, -size, image.id

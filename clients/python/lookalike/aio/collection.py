@@ -1,14 +1,14 @@
 """A collection: adding, reading, deleting and searching its images."""
 
 import os
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import aclosing
 from typing import Unpack
 
 from lookalike import errors, limits
-from lookalike.metadata import Fields
+from lookalike.metadata import Fields, pack
 from lookalike.queries import Options, Query, listed
-from lookalike.results import CollectionInfo, Hits, Image, Report
+from lookalike.results import CollectionInfo, Duplicates, Hits, Image, Report
 from lookalike.uploads import NewImage, PictureFile
 from lookalike.v1 import common_pb2, indexer_pb2, retrieval_pb2, session_pb2
 
@@ -54,6 +54,24 @@ class Collection(Sized):
     async def add_folder(self, folder: str | os.PathLike[str], *, progress: Progress | None = None) -> Report:
         """Adds the new and changed pictures under a folder, with their relative paths as ids."""
         return await Ingest(self._transport, self.name, progress).folder(folder)
+
+    async def update_metadata(self, changes: Mapping[str, Fields]) -> None:
+        """Sets fields by image id, without the pictures. Other fields are kept; None removes one."""
+        with errors.checking("these changes, which must map each id to its fields"):
+            updates = [
+                indexer_pb2.UpdateMetadataRequest.Update(
+                    id=id,
+                    set=pack({name: value for name, value in dict(fields).items() if value is not None}),
+                    remove=[name for name, value in dict(fields).items() if value is None],
+                )
+                for id, fields in dict(changes).items()
+            ]
+        size = limits.MESSAGE_BYTES // (2 * limits.METADATA_BYTES)
+        for start in range(0, len(updates), size):
+            request = indexer_pb2.UpdateMetadataRequest(
+                request_id=request_id(), collection=self.name, updates=updates[start : start + size]
+            )
+            await self._transport.call(request, indexer_pb2.UpdateMetadataResponse)
 
     async def delete(self, ids: str | Iterable[str]) -> int:
         """Deletes images, and returns how many of them existed."""
@@ -116,6 +134,12 @@ class Collection(Sized):
             async for response in responses:
                 failed = response.HasField("failure")
                 yield errors.from_failure(response.failure) if failed else Hits(response.result)
+
+    async def duplicates(self) -> list[Duplicates]:
+        """The groups of exact and near copies (resized, recompressed), largest group first."""
+        request = retrieval_pb2.FindDuplicatesRequest(collection=self.name)
+        groups = self._transport.receive_all(request, retrieval_pb2.FindDuplicatesResponse)
+        return [Duplicates(list(map(Image.read, group.images)), group.exact) async for group in groups]
 
     async def start_session(
         self,

@@ -8,10 +8,12 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Picture(_message.Message):
-    __slots__ = ("content",)
+    __slots__ = ("content", "region")
     CONTENT_FIELD_NUMBER: _ClassVar[int]
+    REGION_FIELD_NUMBER: _ClassVar[int]
     content: bytes
-    def __init__(self, content: _Optional[bytes] = ...) -> None: ...
+    region: _common_pb2.Region
+    def __init__(self, content: _Optional[bytes] = ..., region: _Optional[_Union[_common_pb2.Region, _Mapping]] = ...) -> None: ...
 
 class DescribePicturesRequest(_message.Message):
     __slots__ = ("pictures", "for_query", "model")

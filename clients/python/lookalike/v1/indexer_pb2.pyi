@@ -176,6 +176,29 @@ class AddResult(_message.Message):
     failure: _common_pb2.Failure
     def __init__(self, id: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, str]] = ..., failure: _Optional[_Union[_common_pb2.Failure, _Mapping]] = ...) -> None: ...
 
+class UpdateMetadataRequest(_message.Message):
+    __slots__ = ("request_id", "collection", "updates")
+    class Update(_message.Message):
+        __slots__ = ("id", "set", "remove")
+        ID_FIELD_NUMBER: _ClassVar[int]
+        SET_FIELD_NUMBER: _ClassVar[int]
+        REMOVE_FIELD_NUMBER: _ClassVar[int]
+        id: str
+        set: _common_pb2.Metadata
+        remove: _containers.RepeatedScalarFieldContainer[str]
+        def __init__(self, id: _Optional[str] = ..., set: _Optional[_Union[_common_pb2.Metadata, _Mapping]] = ..., remove: _Optional[_Iterable[str]] = ...) -> None: ...
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    UPDATES_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    collection: str
+    updates: _containers.RepeatedCompositeFieldContainer[UpdateMetadataRequest.Update]
+    def __init__(self, request_id: _Optional[str] = ..., collection: _Optional[str] = ..., updates: _Optional[_Iterable[_Union[UpdateMetadataRequest.Update, _Mapping]]] = ...) -> None: ...
+
+class UpdateMetadataResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
 class GetImagesRequest(_message.Message):
     __slots__ = ("collection", "ids", "with_thumbnails")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]

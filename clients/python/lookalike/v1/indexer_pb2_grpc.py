@@ -78,6 +78,11 @@ class IndexerServiceStub(object):
                 request_serializer=lookalike_dot_v1_dot_indexer__pb2.AddImagesRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_indexer__pb2.AddImagesResponse.FromString,
                 _registered_method=True)
+        self.UpdateMetadata = channel.unary_unary(
+                '/lookalike.v1.IndexerService/UpdateMetadata',
+                request_serializer=lookalike_dot_v1_dot_indexer__pb2.UpdateMetadataRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_indexer__pb2.UpdateMetadataResponse.FromString,
+                _registered_method=True)
         self.GetImages = channel.unary_unary(
                 '/lookalike.v1.IndexerService/GetImages',
                 request_serializer=lookalike_dot_v1_dot_indexer__pb2.GetImagesRequest.SerializeToString,
@@ -166,6 +171,13 @@ class IndexerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def UpdateMetadata(self, request, context):
+        """Changes metadata without the pictures, all or nothing. Fails with NOT_FOUND (IMAGE_NOT_FOUND).
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetImages(self, request, context):
         """Reads images. Fails with NOT_FOUND (IMAGE_NOT_FOUND) if one is unknown.
         """
@@ -236,6 +248,11 @@ def add_IndexerServiceServicer_to_server(servicer, server):
                     servicer.AddImages,
                     request_deserializer=lookalike_dot_v1_dot_indexer__pb2.AddImagesRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_indexer__pb2.AddImagesResponse.SerializeToString,
+            ),
+            'UpdateMetadata': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateMetadata,
+                    request_deserializer=lookalike_dot_v1_dot_indexer__pb2.UpdateMetadataRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_indexer__pb2.UpdateMetadataResponse.SerializeToString,
             ),
             'GetImages': grpc.unary_unary_rpc_method_handler(
                     servicer.GetImages,
@@ -478,6 +495,33 @@ class IndexerService(object):
             '/lookalike.v1.IndexerService/AddImages',
             lookalike_dot_v1_dot_indexer__pb2.AddImagesRequest.SerializeToString,
             lookalike_dot_v1_dot_indexer__pb2.AddImagesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateMetadata(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.IndexerService/UpdateMetadata',
+            lookalike_dot_v1_dot_indexer__pb2.UpdateMetadataRequest.SerializeToString,
+            lookalike_dot_v1_dot_indexer__pb2.UpdateMetadataResponse.FromString,
             options,
             channel_credentials,
             insecure,

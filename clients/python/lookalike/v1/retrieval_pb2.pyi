@@ -1,4 +1,5 @@
 from lookalike.v1 import common_pb2 as _common_pb2
+from lookalike.v1 import filter_pb2 as _filter_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -20,12 +21,14 @@ METHOD_PAPER: Method
 METHOD_PAPER_DR: Method
 
 class Example(_message.Message):
-    __slots__ = ("content", "id")
+    __slots__ = ("content", "id", "region")
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
+    REGION_FIELD_NUMBER: _ClassVar[int]
     content: bytes
     id: str
-    def __init__(self, content: _Optional[bytes] = ..., id: _Optional[str] = ...) -> None: ...
+    region: _common_pb2.Region
+    def __init__(self, content: _Optional[bytes] = ..., id: _Optional[str] = ..., region: _Optional[_Union[_common_pb2.Region, _Mapping]] = ...) -> None: ...
 
 class Cutoffs(_message.Message):
     __slots__ = ("level1", "level2", "retrieval_set")
@@ -38,7 +41,7 @@ class Cutoffs(_message.Message):
     def __init__(self, level1: _Optional[int] = ..., level2: _Optional[int] = ..., retrieval_set: _Optional[int] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
-    __slots__ = ("collection", "words", "examples", "method", "limit", "min_score", "exact", "cutoffs", "text")
+    __slots__ = ("collection", "words", "examples", "method", "limit", "min_score", "exact", "cutoffs", "text", "filter", "group_by", "exclude")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     WORDS_FIELD_NUMBER: _ClassVar[int]
     EXAMPLES_FIELD_NUMBER: _ClassVar[int]
@@ -48,6 +51,9 @@ class SearchRequest(_message.Message):
     EXACT_FIELD_NUMBER: _ClassVar[int]
     CUTOFFS_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    GROUP_BY_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_FIELD_NUMBER: _ClassVar[int]
     collection: str
     words: str
     examples: _containers.RepeatedCompositeFieldContainer[Example]
@@ -57,7 +63,10 @@ class SearchRequest(_message.Message):
     exact: bool
     cutoffs: Cutoffs
     text: str
-    def __init__(self, collection: _Optional[str] = ..., words: _Optional[str] = ..., examples: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., method: _Optional[_Union[Method, str]] = ..., limit: _Optional[int] = ..., min_score: _Optional[float] = ..., exact: bool = ..., cutoffs: _Optional[_Union[Cutoffs, _Mapping]] = ..., text: _Optional[str] = ...) -> None: ...
+    filter: _filter_pb2.Filter
+    group_by: str
+    exclude: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, collection: _Optional[str] = ..., words: _Optional[str] = ..., examples: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., method: _Optional[_Union[Method, str]] = ..., limit: _Optional[int] = ..., min_score: _Optional[float] = ..., exact: bool = ..., cutoffs: _Optional[_Union[Cutoffs, _Mapping]] = ..., text: _Optional[str] = ..., filter: _Optional[_Union[_filter_pb2.Filter, _Mapping]] = ..., group_by: _Optional[str] = ..., exclude: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
     __slots__ = ("hits", "understood", "stale", "weighting")
@@ -102,6 +111,20 @@ class StreamSearchResponse(_message.Message):
     result: SearchResponse
     failure: _common_pb2.Failure
     def __init__(self, result: _Optional[_Union[SearchResponse, _Mapping]] = ..., failure: _Optional[_Union[_common_pb2.Failure, _Mapping]] = ...) -> None: ...
+
+class FindDuplicatesRequest(_message.Message):
+    __slots__ = ("collection",)
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    def __init__(self, collection: _Optional[str] = ...) -> None: ...
+
+class FindDuplicatesResponse(_message.Message):
+    __slots__ = ("images", "exact")
+    IMAGES_FIELD_NUMBER: _ClassVar[int]
+    EXACT_FIELD_NUMBER: _ClassVar[int]
+    images: _containers.RepeatedCompositeFieldContainer[_common_pb2.Image]
+    exact: bool
+    def __init__(self, images: _Optional[_Iterable[_Union[_common_pb2.Image, _Mapping]]] = ..., exact: bool = ...) -> None: ...
 
 class ListTermsRequest(_message.Message):
     __slots__ = ()

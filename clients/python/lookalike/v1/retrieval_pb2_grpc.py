@@ -45,6 +45,11 @@ class RetrievalServiceStub(object):
                 request_serializer=lookalike_dot_v1_dot_retrieval__pb2.StreamSearchRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_retrieval__pb2.StreamSearchResponse.FromString,
                 _registered_method=True)
+        self.FindDuplicates = channel.unary_stream(
+                '/lookalike.v1.RetrievalService/FindDuplicates',
+                request_serializer=lookalike_dot_v1_dot_retrieval__pb2.FindDuplicatesRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_retrieval__pb2.FindDuplicatesResponse.FromString,
+                _registered_method=True)
         self.ListTerms = channel.unary_unary(
                 '/lookalike.v1.RetrievalService/ListTerms',
                 request_serializer=lookalike_dot_v1_dot_retrieval__pb2.ListTermsRequest.SerializeToString,
@@ -82,6 +87,13 @@ class RetrievalServiceServicer(object):
 
     def StreamSearch(self, request_iterator, context):
         """Answers a stream of searches, in order. One that fails does not end the stream.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindDuplicates(self, request, context):
+        """Streams the groups of exact and near copies (resized, recompressed), largest group first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -127,6 +139,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.StreamSearch,
                     request_deserializer=lookalike_dot_v1_dot_retrieval__pb2.StreamSearchRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_retrieval__pb2.StreamSearchResponse.SerializeToString,
+            ),
+            'FindDuplicates': grpc.unary_stream_rpc_method_handler(
+                    servicer.FindDuplicates,
+                    request_deserializer=lookalike_dot_v1_dot_retrieval__pb2.FindDuplicatesRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_retrieval__pb2.FindDuplicatesResponse.SerializeToString,
             ),
             'ListTerms': grpc.unary_unary_rpc_method_handler(
                     servicer.ListTerms,
@@ -204,6 +221,33 @@ class RetrievalService(object):
             '/lookalike.v1.RetrievalService/StreamSearch',
             lookalike_dot_v1_dot_retrieval__pb2.StreamSearchRequest.SerializeToString,
             lookalike_dot_v1_dot_retrieval__pb2.StreamSearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindDuplicates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lookalike.v1.RetrievalService/FindDuplicates',
+            lookalike_dot_v1_dot_retrieval__pb2.FindDuplicatesRequest.SerializeToString,
+            lookalike_dot_v1_dot_retrieval__pb2.FindDuplicatesResponse.FromString,
             options,
             channel_credentials,
             insecure,
