@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lookalike_services.core.layout import DESCRIPTORS
-from lookalike_services.extractor.describe import Views, adaptive_blocks, describe, paper_blocks
+from lookalike_services.extractor.describe import Views, adaptive_blocks, copy_blocks, describe, paper_blocks
 from tests.extractor.pictures import grain
 
 SHAPES = [(1, 1), (2, 2), (3, 640), (640, 3), (1, 640), (37, 211), (640, 640)]
@@ -28,7 +28,8 @@ def test_every_proportion_gives_numbers():
 
 def test_the_descriptors_fill_the_layout_exactly():
     views = Views.of(grain((50, 70, 3)))
-    shapes = {name: values.shape for name, values in (paper_blocks(views) | adaptive_blocks(views)).items()}
+    blocks = paper_blocks(views) | adaptive_blocks(views) | copy_blocks(views)
+    shapes = {name: values.shape for name, values in blocks.items()}
     assert shapes == {block.name: block.shape for block in DESCRIPTORS.blocks}
 
 

@@ -62,5 +62,9 @@ DESCRIPTORS = Layout(
         Block("palette", "u1", (160,)),
         Block("colour_covariance", "<f2", (120,)),
         Block("texture_covariance", "<f2", (190,)),
+        # Copies
+        Block("miniature", "u1", (32, 32)),
+        Block("tints", "u1", (8, 8, 2)),
+        Block("extent", "<u2", (2,)),
     )
 )

@@ -13,6 +13,7 @@ from lookalike_services.extractor.descriptors.appearance import appearance
 from lookalike_services.extractor.descriptors.cooccurrence import cooccurrence
 from lookalike_services.extractor.descriptors.covariance import colour_covariance, texture_covariance
 from lookalike_services.extractor.descriptors.edges import edge_histogram
+from lookalike_services.extractor.descriptors.miniature import miniature, tints
 from lookalike_services.extractor.descriptors.orientation import orientation
 from lookalike_services.extractor.descriptors.palette import palette
 from lookalike_services.extractor.descriptors.perceived import perceived
@@ -40,7 +41,7 @@ def describe(pixels: Pixels) -> Records:
     """One record for RGB pixels of at most 640 on the long side, as `decode` gives them."""
     views = Views.of(pixels)
     record = np.zeros(1, DESCRIPTORS.dtype)
-    for name, values in (paper_blocks(views) | adaptive_blocks(views)).items():
+    for name, values in (paper_blocks(views) | adaptive_blocks(views) | copy_blocks(views)).items():
         record[name] = values
     return record
 
@@ -67,4 +68,12 @@ def adaptive_blocks(views: Views) -> Blocks:
         "palette": palette(views.hsv_128),
         "colour_covariance": colour_covariance(views.rgb_128),
         "texture_covariance": texture_covariance(levels),
+    }
+
+
+def copy_blocks(views: Views) -> Blocks:
+    return {
+        "miniature": miniature(views.grey_256),
+        "tints": tints(views.rgb_128),
+        "extent": np.array(views.grey.shape),
     }
