@@ -81,3 +81,28 @@ def test_search_imports_nothing_heavy(run, stripes):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "grpc" in imported
     assert not imported & {"rich", "numpy", "PIL", "matplotlib", "filelock", "lookalike_services"}
+
+
+def test_a_result_comes_with_a_path_that_opens(run, stripes, folder):
+    row = run("search", "--image", folder / "blue/03.png", "-c", stripes.name).stdout.splitlines()[1]
+    assert row.endswith(str(folder / "blue/03.png"))
+
+
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [
+        (["--where", "folder=red"], 6),
+        (["--where", "folder != red", "--where", "width>=1", "--exclude", "blue/00.png"], 11),
+        (["--where", '{"or": [{"folder": "red"}, {"folder": "blue"}]}', "--group-by", "folder"], 2),
+        (["--where", "width<1"], 0),
+    ],
+    ids=range(4),
+)
+def test_where_chooses_by_metadata(run, stripes, options, count):
+    assert (
+        len(json.loads(run("search", "fine", "-c", stripes.name, "--json", *options).stdout)["hits"]) == count
+    )
+
+
+def test_a_bad_where_shows_the_form(run, stripes):
+    assert "year>=2020" in run("search", "fine", "-c", stripes.name, "--where", "oak", status=2).stderr

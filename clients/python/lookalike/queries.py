@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from typing import Any, Literal, TypedDict, Unpack, cast
 
-from lookalike import limits
+from lookalike import filters, limits
 from lookalike.errors import InvalidInputError, checking
 from lookalike.uploads import PictureFile, read_picture
-from lookalike.v1 import retrieval_pb2
+from lookalike.v1 import common_pb2, retrieval_pb2
 
 Method = Literal["adaptive", "paper", "paper_dr"]
 METHODS = {
@@ -24,8 +24,16 @@ class Options(TypedDict, total=False):
     """One phrase for the collection's model, never parsed: the place for what an end user typed."""
     image: PictureFile | Iterable[PictureFile] | None
     """Example pictures, as paths or bytes."""
+    region: tuple[float, float, float, float] | None
+    """The part of `image` to search by: left, top, right and bottom, as fractions from 0 to 1."""
     like: str | Iterable[str] | None
     """Stored images as examples, by id. They are left out of the results."""
+    filter: filters.Filter | None
+    """Which images may be results, by their metadata. It is applied before ranking."""
+    group_by: str | None
+    """A metadata field: of the images that share its value, only the best is a hit."""
+    exclude: str | Iterable[str] | None
+    """Ids to leave out."""
     limit: int
     """The most hits, or a session's page size. 20 by default."""
     method: Method | str
@@ -58,13 +66,22 @@ class Query:
         if method not in METHODS:
             raise InvalidInputError(f"There is no method {method!r}. Choose from: {', '.join(METHODS)}.")
         with checking("this search"):
-            examples = [retrieval_pb2.Example(content=read_picture(file)) for file in listed(get("image"))]
+            region = _region(get("region"))
+            examples = [
+                retrieval_pb2.Example(content=read_picture(file), region=region)
+                for file in listed(get("image"))
+            ]
+            if region and not examples:
+                raise ValueError("a region needs `image`, since the originals of stored images are not kept")
             examples += [retrieval_pb2.Example(id=id) for id in listed(get("like"))]
             request = retrieval_pb2.SearchRequest(
                 collection=collection,
                 words=self.words,
                 text=get("text"),
                 examples=examples,
+                filter=None if get("filter") is None else filters.pack(get("filter", {})),
+                group_by=get("group_by"),
+                exclude=listed(get("exclude")),
                 method=METHODS[method],
                 limit=get("limit"),
                 min_score=get("min_score"),
@@ -77,6 +94,13 @@ class Query:
             message = f"The example pictures exceed {limits.MESSAGE_BYTES >> 20} MiB together. Send fewer."
             raise InvalidInputError(message, "LIMIT_EXCEEDED")
         return request
+
+
+def _region(edges: Iterable[float] | None) -> common_pb2.Region | None:
+    if edges is None:
+        return None
+    left, top, right, bottom = edges
+    return common_pb2.Region(left=left, top=top, right=right, bottom=bottom)
 
 
 def listed(one_or_many: Any) -> list[Any]:

@@ -11,12 +11,11 @@ from lookalike.v1 import extractor_pb2
 from lookalike.v1 import retrieval_pb2 as pb
 from lookalike_services.core.layout import Floats, Records
 from lookalike_services.core.models import DEFAULT_MODEL, NO_MODEL
-from lookalike_services.retrieval import phrases
+from lookalike_services.retrieval import filtering, phrases
 from lookalike_services.retrieval.language import tree
 from lookalike_services.retrieval.language.grammar import parse
 from lookalike_services.retrieval.language.tree import And, Concept, Like, Node
 from lookalike_services.retrieval.language.vocabulary import TERMS, suggestions
-from lookalike_services.retrieval.replica.lookup import Mask
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 from lookalike_services.runtime.errors import (
     ServiceError,
@@ -73,15 +72,11 @@ class Query:
             return resemblance
         return f"{tree.bracketed(self.words)} AND {f'({resemblance})' if len(examples) > 1 else resemblance}"
 
-    def candidates(self, snapshot: Snapshot) -> Mask:
-        """The rows that may be results: all that are live, but for the query's own examples."""
-        mask = snapshot.live.copy()
-        own = [example.id for example in self.search.examples if example.id] + [
+    @property
+    def example_ids(self) -> list[str]:
+        return [example.id for example in self.search.examples if example.id] + [
             like.id for like in self.likes
         ]
-        rows = snapshot.rows_of(own)
-        mask[rows[rows >= 0]] = False
-        return mask
 
 
 def check(search: pb.SearchRequest, may_be_empty: bool = False) -> None:
@@ -93,8 +88,11 @@ def check(search: pb.SearchRequest, may_be_empty: bool = False) -> None:
         )
     check_limit(len(_phrases_in(words)), limits.QUERY_CONCEPTS, "concepts in the query")
     check_limit(len(search.examples), limits.PICTURES_PER_REQUEST, "examples")
-    if any(example.WhichOneof("picture") is None for example in search.examples):
-        raise invalid("An example is empty. Give its content or its id.")
+    for example in search.examples:
+        _check_example(example)
+    check_limit(len(search.exclude), limits.IDS_PER_REQUEST, "ids to exclude")
+    if search.HasField("filter"):
+        filtering.check(search.filter)
     if not search.HasField("limit"):
         search.limit = DEFAULT_LIMIT
     if search.limit < 1:
@@ -106,22 +104,36 @@ def check(search: pb.SearchRequest, may_be_empty: bool = False) -> None:
     search.method = search.method or pb.METHOD_ADAPTIVE
 
 
+def _check_example(example: pb.Example) -> None:
+    if example.WhichOneof("picture") is None:
+        raise invalid("An example is empty. Give its content or its id.")
+    if not example.HasField("region"):
+        return
+    if example.HasField("id"):
+        raise invalid(
+            f"The original of {quoted(example.id)} is not stored. Send the picture to search by a region."
+        )
+    region = example.region
+    if not (0 <= region.left < region.right <= 1 and 0 <= region.top < region.bottom <= 1):
+        raise invalid(
+            "A region is left, top, right and bottom as fractions from 0 to 1, and must not be empty."
+        )
+
+
 async def resolve(search: pb.SearchRequest, snapshot: Snapshot, peers: Peers) -> pb.ResolvedQuery:
     words = _words_of(search)
     wanted = _phrases_in(words)
     if wanted and snapshot.model == NO_MODEL:
         raise _needs_a_model(wanted[0], search)
-    uploaded = iter(
-        await _describe([e.content for e in search.examples if e.HasField("content")], snapshot, peers)
-    )
+    uploads = [example for example in search.examples if example.HasField("content")]
+    uploaded = iter(await _describe(uploads, snapshot, peers))
     features = [
         _stored(example.id, search, snapshot) if example.HasField("id") else next(uploaded)
         for example in search.examples
     ]
     features += [_stored(like.id, search, snapshot) for like in _likes_in(words)]
-    for example in search.examples:
-        if example.HasField("content"):
-            example.content = b""
+    for example in uploads:
+        example.content = b""
     return pb.ResolvedQuery(
         search=search,
         collection_identity=snapshot.position.identity,
@@ -155,16 +167,21 @@ def _stored(id: str, search: pb.SearchRequest, snapshot: Snapshot) -> bytes:
     return snapshot.gather("features", rows).tobytes()
 
 
-async def _describe(contents: list[bytes], snapshot: Snapshot, peers: Peers) -> list[bytes]:
-    if not contents:
+async def _describe(uploads: list[pb.Example], snapshot: Snapshot, peers: Peers) -> list[bytes]:
+    if not uploads:
         return []
-    pictures = [extractor_pb2.Picture(content=content) for content in contents]
+    pictures = [
+        extractor_pb2.Picture(
+            content=upload.content, region=upload.region if upload.HasField("region") else None
+        )
+        for upload in uploads
+    ]
     request = extractor_pb2.DescribePicturesRequest(pictures=pictures, for_query=True, model=snapshot.model)
     response = await peers.call(request, extractor_pb2.DescribePicturesResponse)
     check_layout(response.layout, snapshot.layout.fingerprint, "extractor")
     for number, description in enumerate(response.descriptions, 1):
         if description.HasField("failure"):
-            which = "the query picture" if len(contents) == 1 else f"query picture {number}"
+            which = "the query picture" if len(uploads) == 1 else f"query picture {number}"
             failure = description.failure
             raise ServiceError(
                 StatusCode.INVALID_ARGUMENT, failure.reason, f"Cannot search by {which}. {failure.message}"

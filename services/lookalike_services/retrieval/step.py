@@ -10,6 +10,7 @@ from lookalike.v1 import retrieval_pb2 as pb
 from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.ranking import adaptive, paper
 from lookalike_services.retrieval.ranking.ranking import NO_MARKS, Marks, Ranking
+from lookalike_services.retrieval.ranking.selection import allowed
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 from lookalike_services.runtime.errors import unknown_image
 
@@ -39,9 +40,9 @@ def step(snapshot: Snapshot, query: Query, request: pb.StepRequest) -> pb.StepRe
 
 
 def all_scores(snapshot: Snapshot, query: Query, given: pb.Marks) -> Iterator[pb.Scores]:
-    """Every image's adaptive score, best first, a batch at a time."""
+    """Every allowed image's adaptive score, best first, a batch at a time."""
     marks, _ = _locate(snapshot, given)
-    rows = np.flatnonzero(snapshot.live)
+    rows = np.flatnonzero(allowed(snapshot, query))
     ranking = adaptive.score(snapshot, query, marks, rows).best(snapshot, len(rows))
     for start in range(0, len(rows), limits.IDS_PER_REQUEST):
         batch = ranking.take(slice(start, start + limits.IDS_PER_REQUEST))
@@ -69,9 +70,10 @@ def _revised_database(snapshot: Snapshot, query: Query, request: pb.StepRequest,
             return database
     else:
         rows = snapshot.rows_of(request.database.ids)
-        database = Ranking(rows, np.array(request.database.scores, np.float32)).take(
-            np.flatnonzero(rows >= 0)
-        )
+        kept = np.flatnonzero(rows >= 0)
+        if query.search.HasField("filter"):  # metadata may have changed since the first page
+            kept = kept[allowed(snapshot, query)[rows[kept]]]
+        database = Ranking(rows, np.array(request.database.scores, np.float32)).take(kept)
     return paper.revise(snapshot, query, database, marks, describe=query.search.method == pb.METHOD_PAPER)
 
 

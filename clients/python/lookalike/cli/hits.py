@@ -16,10 +16,19 @@ def print_hits(hits: Hits, ticked: Container[str] = ()) -> None:
         say("No images found.")
         return
     rows = [
-        (f"{'* ' if hit.id in ticked else ''}{number}", f"{hit.score:.3f}", hit.id, _explain(hit))
+        (
+            f"{'* ' if hit.id in ticked else ''}{number}",
+            f"{hit.score:.3f}",
+            hit.id,
+            _explain(hit),
+            hit.location,
+        )
         for number, hit in enumerate(hits, 1)
     ]
-    print_table(("#", "score", "image", "why" if any(hit.explanation for hit in hits) else ""), rows, ">><<")
+    why = "why" if any(hit.explanation for hit in hits) else ""
+    print_table(
+        ("#", "score", "image", why, "path" if any(hit.location for hit in hits) else ""), rows, ">><<<"
+    )
 
 
 def hits_as_json(hits: Hits) -> dict[str, Any]:

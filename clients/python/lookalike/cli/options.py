@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from lookalike import Client, Collection, NotFoundError, PreconditionError
+from lookalike.cli.where import read_filter
 from lookalike.names import to_text
 from lookalike.queries import Query
 
@@ -60,6 +61,21 @@ Images = Annotated[
 Likes = Annotated[
     list[str] | None, typer.Option("--like", metavar="ID", help="An indexed example. May be repeated.")
 ]
+Text = Annotated[str | None, typer.Option("--text", metavar="PHRASE", help="One phrase, never parsed.")]
+Region = Annotated[
+    tuple[float, float, float, float] | None,
+    typer.Option("--region", metavar="L T R B", help="The part of --image to search by, as fractions."),
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option("--where", metavar="TEST", help="Such as year>=2020 or folder=Trips. All must hold."),
+]
+GroupBy = Annotated[
+    str | None, typer.Option("--group-by", metavar="FIELD", help="Show one image for each value of a field.")
+]
+Excluded = Annotated[
+    list[str] | None, typer.Option("--exclude", metavar="ID", help="Leave an image out. May be repeated.")
+]
 Limit = Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many results to show.")]
 Ranking = Annotated[Method, typer.Option("--method", help="The best ranking, or that of the papers.")]
 MinScore = Annotated[
@@ -90,19 +106,30 @@ def open_collection(context: typer.Context, name: str) -> Collection:
         raise NotFoundError(message, error.reason) from error
 
 
-def make_query(
-    context: typer.Context,
-    words: list[str] | None,
-    images: list[Path] | None,
-    likes: list[str] | None,
-    limit: int,
-    method: Method,
-    min_score: float | None,
-) -> Query:
-    if not (words or images or likes):
-        context.fail("Say what to look for: words, --image FILE or --like ID.")
-    # A name typed with its raw bytes finds its id, and a copied id, which is printable, stays as it is.
-    ids = [id if id.isprintable() else to_text(id) for id in likes or ()]
+def make_query(context: typer.Context) -> Query:
+    """The query in the options that `search` and `refine` share."""
+    given = context.params
+    if not has_query(context):
+        context.fail("Say what to look for: words, --text PHRASE, --image FILE or --like ID.")
     return Query(
-        " ".join(words or ()), image=images, like=ids, limit=limit, method=method, min_score=min_score
+        " ".join(given["words"] or ()),
+        text=given["text"],
+        image=given["images"],
+        region=given["region"] or None,
+        like=_ids(given["likes"]),
+        filter=read_filter(given["where"]),
+        group_by=given["group_by"],
+        exclude=_ids(given["excluded"]),
+        limit=given["limit"],
+        method=given["method"],
+        min_score=given["min_score"],
     )
+
+
+def has_query(context: typer.Context) -> bool:
+    return any(context.params[name] for name in ("words", "text", "images", "likes"))
+
+
+def _ids(typed: list[str] | None) -> list[str]:
+    # A name typed with its raw bytes finds its id, and a copied id, which is printable, stays as it is.
+    return [id if id.isprintable() else to_text(id) for id in typed or ()]

@@ -36,8 +36,13 @@ ANSWERS = """\
 def refine(
     context: typer.Context,
     words: options.Words = None,
+    text: options.Text = None,
     images: options.Images = None,
+    region: options.Region = None,
     likes: options.Likes = None,
+    where: options.Where = None,
+    group_by: options.GroupBy = None,
+    excluded: options.Excluded = None,
     resume: Annotated[str | None, typer.Option("--session", metavar="ID", help="Resume a session.")] = None,
     name: options.CollectionName = options.DEFAULT_COLLECTION,
     limit: options.Limit = 20,
@@ -52,10 +57,10 @@ def refine(
     again for each page: keep it open in a viewer.
     """
     if resume is None:
-        query = options.make_query(context, words, images, likes, limit, method, min_score)
+        query = options.make_query(context)
         collection = options.open_collection(context, name)
         session = collection.start_session(query.words, **query.options)
-    elif words or images or likes:
+    elif options.has_query(context):
         context.fail("A session keeps its query. Give --session or a new query, not both.")
     else:
         client = options.open_client(context)

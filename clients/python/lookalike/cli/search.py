@@ -9,6 +9,7 @@ from lookalike.cli.terminal import print_json, remark
 EXAMPLES = options.examples(
     "search coarse and high contrast",
     'search "(fine or directional) and not low contrast" --min-score 0.5 --json',
+    'search beach and not people --where "taken>=2020" --where folder=Trips',
     "search --image bus.jpg --sheet buses.png",
     "search --like buses/300.jpg --method paper -n 10",
 )
@@ -17,8 +18,13 @@ EXAMPLES = options.examples(
 def search(
     context: typer.Context,
     words: options.Words = None,
+    text: options.Text = None,
     images: options.Images = None,
+    region: options.Region = None,
     likes: options.Likes = None,
+    where: options.Where = None,
+    group_by: options.GroupBy = None,
+    excluded: options.Excluded = None,
     name: options.CollectionName = options.DEFAULT_COLLECTION,
     limit: options.Limit = 20,
     method: options.Ranking = options.Method.adaptive,
@@ -27,7 +33,7 @@ def search(
     as_json: options.Json = False,
 ) -> None:
     """Find images by words, by example, or by both."""
-    query = options.make_query(context, words, images, likes, limit, method, min_score)
+    query = options.make_query(context)
     collection = options.open_collection(context, name)
     hits = collection.search(query.words, **query.options)
     if sheet:  # first, since a pipe to `head` ends the command as it prints

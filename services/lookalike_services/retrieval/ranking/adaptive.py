@@ -5,13 +5,14 @@ import numpy as np
 from lookalike_services.core.layout import Floats
 from lookalike_services.core.learning import Preference, membership
 from lookalike_services.retrieval.language import tree
-from lookalike_services.retrieval.language.logic import MIN_MAX
+from lookalike_services.retrieval.language.logic import MIN_MAX, PRODUCT
 from lookalike_services.retrieval.language.tree import Clause, Node, Not, Term
 from lookalike_services.retrieval.language.vocabulary import label
 from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.ranking import words
 from lookalike_services.retrieval.ranking.examples import preferred, resemblance
 from lookalike_services.retrieval.ranking.ranking import Marks, Ranking
+from lookalike_services.retrieval.ranking.selection import Selection
 from lookalike_services.retrieval.replica.lookup import Rows
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 
@@ -29,11 +30,9 @@ HOLDS, STRICTNESS = 0.6, 10
 
 def rank(snapshot: Snapshot, query: Query, marks: Marks) -> Ranking:
     """The best images that have not been shown."""
-    mask = query.candidates(snapshot)
-    mask[np.concatenate((marks.relevant, marks.irrelevant, marks.passed))] = False
-    return score(snapshot, query, marks, np.flatnonzero(mask)).best(
-        snapshot, query.search.limit, query.search.min_score
-    )
+    selection = Selection.of(snapshot, query, marks)
+    ranking = score(snapshot, query, marks, np.flatnonzero(selection.mask))
+    return selection.best(ranking, query.search.limit, query.search.min_score)
 
 
 def score(snapshot: Snapshot, query: Query, marks: Marks, rows: Rows) -> Ranking:
@@ -44,7 +43,8 @@ def score(snapshot: Snapshot, query: Query, marks: Marks, rows: Rows) -> Ranking
     if not len(query.examples):
         return described
     likeness = resemblance(snapshot, query.examples, rows)
-    return Ranking(rows, described.scores * likeness, described.explanation | {"like the example": likeness})
+    scores = PRODUCT.all_of((described.scores, likeness)) if query.words else likeness
+    return Ranking(rows, scores, described.explanation | {"like the example": likeness})
 
 
 def learn(snapshot: Snapshot, query: Query, marks: Marks) -> tuple[float, Preference]:

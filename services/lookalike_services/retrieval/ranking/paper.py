@@ -12,6 +12,7 @@ from lookalike_services.retrieval.language.vocabulary import label
 from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.ranking import words
 from lookalike_services.retrieval.ranking.ranking import Marks, Ranking
+from lookalike_services.retrieval.ranking.selection import Selection
 from lookalike_services.retrieval.replica.lookup import Rows
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 
@@ -23,11 +24,12 @@ def search(snapshot: Snapshot, query: Query) -> Ranking:
     """The revised database: the best 100 by words, or by level 2 among the best 200 by level 1."""
     cutoffs = query.search.cutoffs
     keep = max(cutoffs.level2 or LEVEL2, query.search.limit)
-    rows = np.flatnonzero(query.candidates(snapshot))
+    selection = Selection.of(snapshot, query)
+    rows = np.flatnonzero(selection.mask)
     if len(query.examples):
         nearness = -_level1(snapshot, query.examples, snapshot.columns["level1"])[rows]
-        rows = Ranking(rows, nearness).best(snapshot, max(cutoffs.level1 or LEVEL1, keep)).rows
-    return _score(snapshot, query, rows).best(snapshot, keep, query.search.min_score)
+        rows = selection.best(Ranking(rows, nearness), max(cutoffs.level1 or LEVEL1, keep)).rows
+    return selection.best(_score(snapshot, query, rows), keep, query.search.min_score)
 
 
 def revise(snapshot: Snapshot, query: Query, database: Ranking, marks: Marks, describe: bool) -> Ranking:

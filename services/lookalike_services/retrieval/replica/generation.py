@@ -16,7 +16,7 @@ from lookalike.v1 import indexer_pb2
 from lookalike_services.core.layout import Records
 from lookalike_services.core.models import layout_for
 from lookalike_services.core.statistics import Statistics
-from lookalike_services.retrieval.replica import derived
+from lookalike_services.retrieval.replica import derived, facts
 from lookalike_services.retrieval.replica.column import Column
 from lookalike_services.retrieval.replica.lookup import Keys, Lookup, keys_from
 from lookalike_services.retrieval.replica.snapshot import Snapshot
@@ -130,13 +130,14 @@ class Generation:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _rows(self, keys: Keys, images: Sequence[bytes], records: Records) -> dict[str, NDArray[Any]]:
-        offset = self._columns["image_bytes"].count if self._columns else 0
-        bounds = np.cumsum([offset, *map(len, images)], dtype=np.int64)
+        counts = self._counts()
+        bounds = np.cumsum([counts.get("image_bytes", 0), *map(len, images)], dtype=np.int64)
         return {
             "keys": keys,
             "features": records,
             "image_spans": np.stack((bounds[:-1], bounds[1:]), axis=1),
             "image_bytes": np.frombuffer(b"".join(images), np.uint8),
+            **facts.columns(images, counts.get("keys", 0)),
             **derived.derive(self._statistics, records),
         }
 

@@ -1,0 +1,58 @@
+"""Which rows a query may return, settled before any is ranked."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike_services.retrieval import filtering
+from lookalike_services.retrieval.query import Query
+from lookalike_services.retrieval.ranking.ranking import NO_MARKS, Marks, Ranking
+from lookalike_services.retrieval.replica.lookup import Mask
+from lookalike_services.retrieval.replica.snapshot import Snapshot
+
+
+def allowed(snapshot: Snapshot, query: Query) -> Mask:
+    """The live rows that pass the filter and are not excluded."""
+    search = query.search
+    mask = (
+        snapshot.live & filtering.passing(snapshot, search.filter)
+        if search.HasField("filter")
+        else snapshot.live.copy()
+    )
+    rows = snapshot.rows_of(search.exclude)
+    mask[rows[rows >= 0]] = False
+    return mask
+
+
+@dataclass(frozen=True)
+class Selection:
+    snapshot: Snapshot
+    mask: Mask
+    groups: NDArray[np.int64] | None
+    """With `group_by`: the group of each row."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, query: Query, marks: Marks = NO_MARKS) -> Self:
+        """The allowed rows, less the query's own examples and the marked images, and all in their groups."""
+        own = snapshot.rows_of(query.example_ids)
+        seen = np.concatenate((own[own >= 0], marks.relevant, marks.irrelevant, marks.passed))
+        mask = allowed(snapshot, query)
+        mask[seen] = False
+        groups = filtering.groups(snapshot, query.search.group_by) if query.search.group_by else None
+        if groups is not None and len(seen):
+            mask &= ~np.isin(groups, groups[seen])
+        return cls(snapshot, mask, groups)
+
+    def best(self, ranking: Ranking, count: int, min_score: float = -np.inf) -> Ranking:
+        """The best rows in order, and only the best of each group."""
+        depth = count
+        while True:
+            top = ranking.best(self.snapshot, depth, min_score)
+            if self.groups is None:
+                return top
+            firsts = np.sort(np.unique(self.groups[top.rows], return_index=True)[1])
+            if len(firsts) >= count or len(top.rows) < depth:
+                return top.take(firsts[:count])
+            depth *= 8
