@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import lookalike
-from lookalike.cli import collections, demo, evaluate, index, refine, search
+from lookalike.cli import collections, demo, duplicates, evaluate, index, refine, search
 from lookalike.cli.options import examples
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ app.command(epilog=demo.EXAMPLES)(demo.demo)
 app.command(epilog=index.EXAMPLES)(index.index)
 app.command(epilog=search.EXAMPLES)(search.search)
 app.command(epilog=refine.EXAMPLES)(refine.refine)
+app.command(epilog=duplicates.EXAMPLES)(duplicates.duplicates)
 app.command("eval", epilog=evaluate.EXAMPLES)(evaluate.evaluate)
 app.add_typer(collections.app, name="collections")
 

@@ -4,12 +4,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from lookalike_services.core import appearance
+from lookalike_services.core import appearance, copies
 from lookalike_services.core.layout import Records
 from lookalike_services.core.levels import level1_rows
 from lookalike_services.core.statistics import Statistics
 
-VERSION = 3
+VERSION = 4
 """Raise it with any change to what a replica's files hold. A replica of another version is rebuilt."""
 
 
@@ -19,6 +19,7 @@ def derive(statistics: Statistics, records: Records) -> dict[str, NDArray[Any]]:
         "paper_terms": statistics.paper_terms.memberships(records),
         "terms": statistics.terms.memberships(records),
         "appearance_terms": appearance.memberships(records),
+        "signatures": copies.signatures(records),
         **statistics.fusion.columns(records),
         **statistics.concepts.columns(records),
     }

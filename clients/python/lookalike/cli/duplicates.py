@@ -1,0 +1,66 @@
+"""`lookalike duplicates`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from lookalike import Collection, Duplicates, Image
+from lookalike.cli import options
+from lookalike.cli.terminal import print_json, remark, say
+
+EXAMPLES = options.examples("duplicates", "duplicates --sheet copies.png", "duplicates -c products --json")
+
+SHEET_GROUPS, SHEET_IMAGES = 20, 10
+
+
+def duplicates(
+    context: typer.Context,
+    name: options.CollectionName = options.DEFAULT_COLLECTION,
+    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+) -> None:
+    """List exact, resized and recompressed copies. Nothing is deleted."""
+    collection = options.open_collection(context, name)
+    groups = collection.duplicates()
+    if sheet:
+        _draw(sheet, collection, groups)
+    if as_json:
+        print_json([{"exact": group.exact, "images": list(map(_as_json, group.images))} for group in groups])
+    elif not groups:
+        say("No duplicates found.")
+    else:
+        for group in groups:
+            say(_title(group), bold=True)
+            for image in group.images:
+                say(f"  {_size(image):>24}  {image.location or image.id}")
+        if not all(group.exact for group in groups):
+            remark("Near copies can differ in small details. Look at them before you delete any.")
+
+
+def _title(group: Duplicates) -> str:
+    return f"{len(group.images)} {'identical files' if group.exact else 'near copies'}"
+
+
+def _size(image: Image) -> str:
+    width, height, size = (image.metadata[name] for name in ("width", "height", "bytes"))
+    return f"{width}x{height}, {size:,} B"
+
+
+def _as_json(image: Image) -> dict[str, Any]:
+    return {name: value for name, value in asdict(image).items() if name != "thumbnail"}
+
+
+def _draw(path: Path, collection: Collection, groups: list[Duplicates]) -> None:
+    from lookalike import sheets
+
+    panels = []
+    for number, group in enumerate(groups[:SHEET_GROUPS], 1):
+        images = collection.get([image.id for image in group.images[:SHEET_IMAGES]], thumbnails=True)
+        tiles = [sheets.Tile(image.thumbnail, image.id, _size(image)) for image in images]
+        panels.append(sheets.Panel(_title(group), f"{collection.name}: group {number}", tiles))
+    shown, total = sum(len(panel.tiles) for panel in panels), sum(len(group.images) for group in groups)
+    if shown < total:
+        remark(f"The sheet shows {shown} of {total} images.")
+    sheets.draw(panels or [sheets.Panel("No duplicates found", collection.name, [])]).save(path)
