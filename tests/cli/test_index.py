@@ -1,21 +1,58 @@
 import json
+import os
+import re
 import shutil
+from contextlib import suppress
 
 
 def test_indexing_again_changes_nothing(run, folder, name):
     assert (
         run("index", folder, "-c", name, "--model", "none").stdout
-        == f"{name}: 18 added, 0 unchanged, 0 failed.\n"
+        == f"{name}: 18 added, 0 unchanged, 0 skipped, 0 failed.\n"
     )
     again = json.loads(run("index", folder, "-c", name, "--model", "none", "--json").stdout)
-    assert again == {"collection": name, "added": 0, "unchanged": 18, "failed": []}
+    assert again == {
+        "collection": name,
+        "added": 0,
+        "unchanged": 18,
+        "skipped": 0,
+        "removed": 0,
+        "failed": [],
+    }
 
 
 def test_a_bad_file_fails_alone_and_sets_the_status(run, client, folder, name, tmp_path):
     mixed = shutil.copytree(folder / "red", tmp_path / "mixed")
     (mixed / "broken.jpg").write_text("not a picture")
-    assert "Skipped broken.jpg: " in run("index", mixed, "-c", name, "--model", "none", status=1).stderr
+    assert "Failed broken.jpg: " in run("index", mixed, "-c", name, "--model", "none", status=1).stderr
     assert len(client.collection(name)) == 6
+
+
+def test_pruning_refuses_a_lost_folder_until_it_is_forced(run, client, folder, name, tmp_path):
+    mine = shutil.copytree(folder / "red", tmp_path / "mine")
+    run("index", mine, "-c", name, "--model", "none")
+    min(mine.iterdir()).rename(mine / ".hidden")
+    moved = mine.rename(tmp_path / "moved")
+    summary = run("index", moved, "-c", name, "--prune", "--moved-from", mine).stdout
+    assert summary == f"{name}: 0 added, 5 unchanged, 1 skipped, 0 failed, 1 removed.\n"
+    shutil.rmtree(moved)
+    moved.mkdir()
+    assert "--force" in run("index", moved, "-c", name, "--prune", status=1).stderr
+    assert "--prune" in run("index", moved, "-c", name, "--force", status=2).stderr
+    assert len(client.collection(name)) == 5
+    moved.rmdir()
+    assert "5 removed" in run("index", moved, "-c", name, "--prune", "--force").stdout
+
+
+def test_a_terminal_shows_the_rate_and_the_time_left(start, folder, name):
+    screen, terminal = os.openpty()
+    shown = b""
+    with start("index", folder, "-c", name, "--model", "none", stderr=terminal, env={"TERM": "xterm"}):
+        os.close(terminal)
+        with os.fdopen(screen, "rb", buffering=0) as stream, suppress(OSError):  # how Linux ends a terminal
+            while chunk := stream.read(4096):
+                shown += chunk
+    assert re.search(rb"18/18.*\d/s.*\d:\d\d:\d\d", shown)
 
 
 def test_a_mistake_makes_no_collection(run, client, folder, name):

@@ -1,27 +1,118 @@
 """Finds the pictures in a folder."""
 
+# Paths stay strings, since making a Path costs more than the stat of its file.
+# ruff: noqa: PTH111, PTH112, PTH118, PTH120
+
+import errno
 import os
+import stat
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
 from lookalike.errors import NotFoundError
+from lookalike.filetypes import is_litter, is_picture
 from lookalike.names import to_text
-from lookalike.uploads import NewImage
-from lookalike.v1 import common_pb2
 
-SUFFIXES = {".jpg", ".jpeg", ".png", ".gif", ".webp", ".tif", ".tiff", ".bmp"}
+
+def absolute(folder: str | os.PathLike[str]) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(folder)))
 
 
 def locate(folder: str | os.PathLike[str]) -> Path:
-    path = Path(folder).expanduser().resolve()
-    if not path.is_dir():
+    path = absolute(folder)
+    if not os.path.isdir(path):
         raise NotFoundError(f"There is no folder {to_text(str(path))}. Check the path.", "FOLDER_NOT_FOUND")
     return path
 
 
-def scan(folder: Path, source: common_pb2.Source) -> Iterator[NewImage]:
-    for path in sorted(folder.rglob("*")):
-        if path.suffix.lower() in SUFFIXES and path.is_file():
-            status = path.stat()
-            id = source.id_prefix + to_text(path.relative_to(folder).as_posix())
-            yield NewImage(path, id, version=f"{status.st_size}-{status.st_mtime_ns}", source=source.name)
+def parents(path: str) -> Iterator[str]:
+    """The folders above a path, nearest first."""
+    while path != (path := os.path.dirname(path)):
+        yield path
+
+
+class Scan:
+    """One walk through a folder, which is `library` or a part of it. Nothing in the folder can stop it."""
+
+    def __init__(self, folder: Path, library: Path) -> None:
+        self.versions: dict[str, str] = {}
+        """The pictures, by path."""
+        self.unreadable: dict[str, str] = {}
+        """The cause, by path."""
+        self.skipped = 0
+        self._library = library
+        self._unopened_files: set[str] = set()
+        self._unopened_folders: set[str] = set()
+        self._reached: set[str] = set()  # real paths outside the library, which only links lead to
+        self._pending: deque[tuple[str, str | None]] = deque()
+        if os.path.isdir(folder):
+            self._pending.append((str(folder), None))
+        while self._pending:  # no recursion: trees can be deeper than Python's stack
+            self._list(*self._pending.popleft())
+
+    def is_gone(self, path: str) -> bool:
+        """Whether the picture is surely no longer there. Of a place it did not see, a scan cannot tell."""
+        if path in self.versions or path in self._unopened_files:
+            return False
+        return self._unopened_folders.isdisjoint(parents(path))
+
+    def _list(self, folder: str, real: str | None) -> None:
+        """`real` is where the folder truly is, if a link led to it."""
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            self._give_up(folder, error)
+            return
+        for entry in entries:
+            try:
+                if is_litter(folder, entry.name):
+                    self._unopened_folders.add(entry.path)  # it may have been indexed by name
+                    self.skipped += 1
+                elif not self._take(entry, real and os.path.join(real, entry.name)):
+                    self.skipped += 1
+            except OSError as error:
+                if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+                    self._unopened_folders.add(entry.path)  # a dangling link may lead to a lost mount
+                    self.skipped += 1
+                else:
+                    self._give_up(entry.path, error)
+
+    def _take(self, entry: os.DirEntry[str], real: str | None) -> bool:
+        status = entry.stat()
+        if entry.is_symlink():
+            real = os.path.realpath(entry.path)
+            if self._is_roundabout(Path(real)):
+                return False
+        if real:
+            if real in self._reached:
+                return False
+            self._reached.add(real)
+        if stat.S_ISDIR(status.st_mode):
+            self._pending.append((entry.path, real))
+            return True
+        if stat.S_ISREG(status.st_mode) and self._is_picture(entry.path):
+            # Tools that edit a file often put its size and mtime back; none can do so with its ctime.
+            self.versions[entry.path] = f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+            return True
+        return False
+
+    def _is_picture(self, path: str) -> bool:
+        try:
+            return is_picture(path)
+        except OSError:  # nothing says that it is a picture, so this is no failure
+            self._unopened_files.add(path)
+            return False
+
+    def _is_roundabout(self, target: Path) -> bool:
+        """Whether a link leads above the library, or to what a scan of it finds without the link."""
+        if not target.is_relative_to(self._library):
+            return self._library.is_relative_to(target)
+        steps = target.relative_to(self._library).parts
+        return not any(map(is_litter, (self._library.name, *steps), steps))
+
+    def _give_up(self, path: str, error: OSError) -> None:
+        self.unreadable[path] = error.strerror or str(error)
+        self._unopened_files.add(path)
+        self._unopened_folders.add(path)

@@ -81,6 +81,15 @@ class Hits(list[Hit]):
 
 
 @dataclass(frozen=True)
+class Needed:
+    """The ids that must be added to bring a collection up to date, each list in the order asked."""
+
+    missing: list[str]
+    stale: list[str]
+    """Stored with another version, or with the features of another release."""
+
+
+@dataclass(frozen=True)
 class Failure:
     id: str
     reason: str
@@ -93,6 +102,10 @@ class Report:
     added: int = 0
     """New images, and those whose picture or metadata changed."""
     unchanged: int = 0
+    skipped: int = 0
+    """What a folder holds besides pictures. A subfolder that is passed over counts as one."""
+    removed: int = 0
+    """Images that were pruned."""
     failed: list[Failure] = field(default_factory=list)
 
     @property

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,11 +70,20 @@ def read_picture(file: PictureFile) -> bytes:
     path = Path(file).expanduser()
     try:
         with path.open("rb") as stream:
-            _check_size(os.fstat(stream.fileno()).st_size, to_text(str(path)))
-            return stream.read()
+            before = os.fstat(stream.fileno())
+            _check_size(before.st_size, to_text(str(path)))
+            content = stream.read()
+            after = os.fstat(stream.fileno())
     except OSError as error:
         message = f"Cannot read {to_text(str(path))}: {error.strerror}."
         raise UnreadableImageError(message, "UNREADABLE_IMAGE") from error
+    if stat.S_ISREG(after.st_mode) and (before.st_size, before.st_mtime_ns) != (
+        after.st_size,
+        after.st_mtime_ns,
+    ):
+        message = f"{to_text(str(path))} changed while it was read. Try again once it is written."
+        raise UnreadableImageError(message, "UNREADABLE_IMAGE")
+    return content
 
 
 def _check_size(size: int, name: str) -> None:
@@ -84,19 +94,21 @@ def _check_size(size: int, name: str) -> None:
 
 def batches(
     images: Iterable[NewImage], on_failure: Callable[[NewImage, LookalikeError], None]
-) -> Iterator[list[indexer_pb2.NewImage]]:
-    """Reads the files one batch at a time. A file that cannot be read fails alone."""
-    batch: list[indexer_pb2.NewImage] = []
+) -> Iterator[tuple[list[NewImage], list[indexer_pb2.NewImage]]]:
+    """Reads the files one batch at a time, each into a message. A file that cannot be read fails alone."""
+    batch: list[NewImage] = []
+    messages: list[indexer_pb2.NewImage] = []
     size = 0
     for image in images:
         try:
-            batch.append(image.read())
+            messages.append(image.read())
         except LookalikeError as error:
             on_failure(image, error)
             continue
-        size += batch[-1].ByteSize()
+        batch.append(image)
+        size += messages[-1].ByteSize()
         if len(batch) == BATCH_IMAGES or size >= BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
+            yield batch, messages
+            batch, messages, size = [], [], 0
     if batch:
-        yield batch
+        yield batch, messages

@@ -1,18 +1,15 @@
-"""Collections by name: making, finding and deleting them, and the sources they were indexed from."""
+"""Collections by name: making, finding and deleting them."""
 
 import re
 import secrets
-from itertools import count
-from pathlib import PurePosixPath
 
 from grpc import StatusCode
 
-from lookalike import limits
 from lookalike.v1 import common_pb2, indexer_pb2, storage_pb2
 from lookalike_services.core.layout import Layout
 from lookalike_services.core.models import layout_for, name_of
 from lookalike_services.indexer import tables
-from lookalike_services.runtime.errors import ServiceError, check_limit, invalid, not_found, quoted
+from lookalike_services.runtime.errors import ServiceError, invalid, not_found, quoted
 from lookalike_services.runtime.store import SWEEP_ENTRIES, Transaction
 
 StoredCollection = storage_pb2.StoredCollection
@@ -94,21 +91,3 @@ def empty_trash(transaction: Transaction) -> int:
         transaction.delete(tables.TRASH, identity)
         return 1
     return 0
-
-
-def claim_source(transaction: Transaction, collection_name: str, name: str) -> common_pb2.Source:
-    if not name:
-        raise invalid("The source has no name. Give one, such as the folder's absolute path.")
-    check_limit(len(name.encode()), limits.ID_BYTES, "bytes in the source's name")
-    collection = load(transaction, collection_name)
-    for source in collection.sources:
-        if source.name == name:
-            return source
-    # No relative path holds two slashes in a row, so a prefixed id never meets another source's.
-    label = PurePosixPath(name).name or "root"
-    prefixes = (f"{label}//" if number == 1 else f"{label}-{number}//" for number in count(1))
-    taken = {source.id_prefix for source in collection.sources}
-    prefix = next(prefix for prefix in prefixes if prefix not in taken) if taken else ""
-    source = collection.sources.add(name=name, id_prefix=prefix)
-    save(transaction, collection)
-    return source

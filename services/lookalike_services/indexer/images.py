@@ -4,6 +4,7 @@ import posixpath
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import Self
 
 from lookalike.v1 import common_pb2, extractor_pb2, indexer_pb2, storage_pb2
@@ -93,14 +94,17 @@ class Images:
         kept = {name: value for name, value in old.given.fields.items() if name not in update.remove}
         given = common_pb2.Metadata(fields=kept | dict(update.set.fields))
         check_metadata(given)
-        content = storage_pb2.StoredContent.FromString(
-            self.transaction.require(tables.CONTENTS, self._content_key_of(old))
-        )
-        self._write(
-            StoredImage(image=old.image, given=given, layout=old.layout),
-            old,
-            Description(facts=content.facts),
-        )
+        self._rewrite(old, old.image, given)
+
+    def bequeath(self, id: str, heir_id: str) -> None:
+        old, heir = self.get(id), self.get(heir_id)
+        if old and heir and not heir.given.fields:
+            self._rewrite(heir, heir.image, old.given)
+
+    def relocate(self, old: StoredImage, source: str, location: str) -> None:
+        image = copy(old.image)
+        image.source, image.location = source, location
+        self._rewrite(old, image, old.given)
 
     def delete(self, id: str) -> bool:
         key = key_of(id)
@@ -114,6 +118,15 @@ class Images:
             tables.DELETIONS, self.identity + number_key(revision), number_key(int(time.time()))
         )
         return True
+
+    def _rewrite(self, old: StoredImage, image: common_pb2.Image, given: common_pb2.Metadata) -> None:
+        """Changes an image's record and keeps its picture."""
+        content = storage_pb2.StoredContent.FromString(
+            self.transaction.require(tables.CONTENTS, self._content_key_of(old))
+        )
+        self._write(
+            StoredImage(image=image, given=given, layout=old.layout), old, Description(facts=content.facts)
+        )
 
     def _write(self, stored: StoredImage, old: StoredImage | None, description: Description) -> None:
         """Fills in the image's metadata and stores it, unless it is the same as the old one."""

@@ -13,6 +13,9 @@ from lookalike_services.runtime.peers import Peers
 from lookalike_services.runtime.store import Store, Transaction, ticket_of
 
 _CONTENT_NEEDED = unmet("CONTENT_NEEDED", "The collection holds no picture with that hash. Send its content.")
+_ID_TAKEN = unmet(
+    "ID_TAKEN", "Another picture was added under this id. Delete that image, or rename the file."
+)
 
 
 @dataclass
@@ -68,12 +71,19 @@ def commit(transaction: Transaction, batch: Batch) -> pb.AddImagesResponse:
             message = f"The collection {images.collection.name!r} was replaced. Add the images again."
             raise unmet("COLLECTION_REPLACED", message)
         for position, image in enumerate(batch.request.images):
-            description = _description(images, batch, position)
-            if description.HasField("failure"):
-                response.results.add(id=image.id, outcome=pb.OUTCOME_FAILED, failure=description.failure)
-            else:
-                response.results.add(id=image.id, outcome=images.put(image, description))
+            response.results.append(_put(images, image, _description(images, batch, position)))
     return response
+
+
+def _put(images: Images, new: pb.NewImage, description: Description) -> pb.AddResult:
+    if description.HasField("failure"):
+        return pb.AddResult(id=new.id, outcome=pb.OUTCOME_FAILED, failure=description.failure)
+    old = images.get(new.id) if new.source else None
+    if old is None or old.image.source == new.source:
+        return pb.AddResult(id=new.id, outcome=images.put(new, description))
+    if old.image.content_hash == new.content_hash:
+        return pb.AddResult(id=new.id, outcome=pb.OUTCOME_UNCHANGED)
+    return pb.AddResult(id=new.id, outcome=pb.OUTCOME_FAILED, failure=_ID_TAKEN.failure())
 
 
 def _description(images: Images, batch: Batch, position: int) -> Description:

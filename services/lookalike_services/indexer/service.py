@@ -9,7 +9,7 @@ from lookalike import limits
 from lookalike.v1 import indexer_pb2 as pb
 from lookalike.v1.extractor_pb2 import LoadModelRequest, LoadModelResponse
 from lookalike_services.core.models import DEFAULT_MODEL, NO_MODEL
-from lookalike_services.indexer import catalogue, feed, ingest, tables
+from lookalike_services.indexer import catalogue, feed, ingest, sources, tables
 from lookalike_services.indexer.fitting import Fitter
 from lookalike_services.indexer.images import Images, StoredImage
 from lookalike_services.runtime import paging
@@ -88,7 +88,7 @@ class Indexer(Service):
         return await self._store.write_once(ticket_of(request), pb.DeleteCollectionResponse, delete)
 
     async def ClaimSource(self, request: pb.ClaimSourceRequest) -> pb.ClaimSourceResponse:
-        claim = partial(catalogue.claim_source, collection_name=request.collection, name=request.source)
+        claim = partial(sources.claim, request=request)
         return pb.ClaimSourceResponse(source=await self._store.write(claim))
 
     async def CheckImages(self, request: pb.CheckImagesRequest) -> pb.CheckImagesResponse:
@@ -155,6 +155,8 @@ class Indexer(Service):
     async def DeleteImages(self, request: pb.DeleteImagesRequest) -> pb.DeleteImagesResponse:
         def delete(transaction: Transaction) -> pb.DeleteImagesResponse:
             with Images.changing(transaction, request.collection) as images:
+                for id in filter(request.heirs.__contains__, request.ids):
+                    images.bequeath(id, request.heirs[id])
                 return pb.DeleteImagesResponse(deleted_count=sum(map(images.delete, request.ids)))
 
         check_limit(len(request.ids), limits.IDS_PER_REQUEST, "ids in one request")

@@ -1,6 +1,5 @@
 """A collection: adding, reading, deleting and searching its images."""
 
-import os
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import aclosing
 from typing import Unpack
@@ -8,10 +7,11 @@ from typing import Unpack
 from lookalike import errors, limits
 from lookalike.metadata import Fields, pack
 from lookalike.queries import Options, Query, listed
-from lookalike.results import CollectionInfo, Duplicates, Hits, Image, Report
+from lookalike.results import CollectionInfo, Duplicates, Hits, Image, Needed, Report
 from lookalike.uploads import NewImage, PictureFile
 from lookalike.v1 import common_pb2, indexer_pb2, retrieval_pb2, session_pb2
 
+from .indexing import Folder, index_folder
 from .ingest import Ingest, Progress
 from .primitives import Sized, each, off_loop
 from .session import Session
@@ -51,9 +51,26 @@ class Collection(Sized):
         """Adds or replaces images. A bad one fails alone, and the report says why."""
         return await Ingest(self._transport, self.name, progress).many(images)
 
-    async def add_folder(self, folder: str | os.PathLike[str], *, progress: Progress | None = None) -> Report:
-        """Adds the new and changed pictures under a folder, with their relative paths as ids."""
-        return await Ingest(self._transport, self.name, progress).folder(folder)
+    async def add_folder(
+        self,
+        folder: Folder,
+        prune: bool = False,
+        *,
+        force: bool = False,
+        moved_from: Folder | None = None,
+        progress: Progress | None = None,
+    ) -> Report:
+        """Adds the new and changed pictures under a folder, with their relative paths as ids.
+
+        `prune` then removes the images whose files are gone, but refuses if most are, unless `force` is set.
+        `moved_from` is where the folder was when it was last indexed: its images keep their ids.
+        """
+        ingest = Ingest(self._transport, self.name, progress)
+        return await index_folder(ingest, folder, prune, force, moved_from)
+
+    async def check_versions(self, versions: Mapping[str, str]) -> Needed:
+        """Says which of `{id: version}` are missing or stale. A version is any tag, such as an ETag."""
+        return await Ingest(self._transport, self.name).needed(versions)
 
     async def update_metadata(self, changes: Mapping[str, Fields]) -> None:
         """Sets fields by image id, without the pictures. Other fields are kept; None removes one."""

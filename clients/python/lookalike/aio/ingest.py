@@ -1,12 +1,12 @@
 """One run of adding images: it sends only what the collection lacks, and counts what became of each."""
 
-import os
-from collections.abc import AsyncIterator, Callable, Iterable
+import hashlib
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import aclosing
 
-from lookalike import errors, folders, limits, uploads
-from lookalike.names import to_text
-from lookalike.results import Failure, Report
+from lookalike import errors, limits, uploads
+from lookalike.results import Failure, Needed, Report
 from lookalike.uploads import NewImage
 from lookalike.v1 import indexer_pb2
 
@@ -17,15 +17,16 @@ Progress = Callable[[Report, int | None], None]
 """Called as a run goes on, with the report so far and the number of images in all, if that is known."""
 
 Entry = indexer_pb2.CheckImagesRequest.Entry
+OnFailure = Callable[[NewImage, errors.LookalikeError], None]
 
 
 class Ingest:
     def __init__(self, transport: Transport, collection: str, progress: Progress | None = None) -> None:
-        self._transport = transport
-        self._collection = collection
+        self.transport = transport
+        self.collection = collection
+        self.report = Report()
         self._progress = progress or (lambda report, total: None)
-        self._report = Report()
-        self._total: int | None = None
+        self._sent: set[bytes] = set()
 
     async def one(self, image: NewImage) -> str:
         failures: list[errors.LookalikeError] = []
@@ -37,44 +38,70 @@ class Ingest:
             raise failures[0]
         return image.identify()
 
-    async def many(self, images: Iterable[NewImage]) -> Report:
+    async def many(self, images: Iterable[NewImage], total: int | None = None) -> Report:
         def note(image: NewImage, error: errors.LookalikeError) -> None:
-            self._report.failed.append(Failure(image.identify(), str(error)))
+            self.report.failed.append(Failure(image.identify(), str(error)))
 
-        self._progress(self._report, self._total)
+        self._progress(self.report, total)
         async for result in self._send(images, note):
-            self._report.count([result])
-            self._progress(self._report, self._total)
-        return self._report
+            self.report.count([result])
+            self._progress(self.report, total)
+        return self.report
 
-    async def folder(self, folder: str | os.PathLike[str]) -> Report:
-        path = await off_loop(folders.locate, folder)
-        claim = indexer_pb2.ClaimSourceRequest(collection=self._collection, source=to_text(str(path)))
-        source = (await self._transport.call(claim, indexer_pb2.ClaimSourceResponse)).source
-        found = await off_loop(lambda: list(folders.scan(path, source)))
-        wanted: set[str] = set()
-        for start in range(0, len(found), limits.IDS_PER_REQUEST):
-            batch = found[start : start + limits.IDS_PER_REQUEST]
-            checked = await self._check(Entry(id=image.id, version=image.version) for image in batch)
-            wanted.update(checked.missing, checked.stale)
-        self._total, self._report.unchanged = len(found), len(found) - len(wanted)
-        return await self.many(image for image in found if image.id in wanted)
+    async def needed(self, versions: Mapping[str, str]) -> Needed:
+        needed = Needed([], [])
+        with errors.checking("these versions, which must map each id to its tag as text"):
+            entries = [Entry(id=id, version=version) for id, version in dict(versions).items()]
+        for start in range(0, len(entries), limits.IDS_PER_REQUEST):
+            checked = await self._check(entries[start : start + limits.IDS_PER_REQUEST])
+            needed.missing.extend(checked.missing)
+            needed.stale.extend(checked.stale)
+        return needed
 
     async def _check(self, entries: Iterable[Entry]) -> indexer_pb2.CheckImagesResponse:
-        request = indexer_pb2.CheckImagesRequest(collection=self._collection, entries=entries)
-        return await self._transport.call(request, indexer_pb2.CheckImagesResponse)
+        request = indexer_pb2.CheckImagesRequest(collection=self.collection, entries=entries)
+        return await self.transport.call(request, indexer_pb2.CheckImagesResponse)
 
     async def _send(
-        self, images: Iterable[NewImage], on_failure: Callable[[NewImage, errors.LookalikeError], None]
+        self, images: Iterable[NewImage], on_failure: OnFailure
     ) -> AsyncIterator[indexer_pb2.AddResult]:
+        await self._check([])  # fails before any file is read, and lets the stream outlast a restart
+        # A picture that was sent as its hash may have been deleted since, or have failed as another id.
+        again: dict[str, NewImage] = {}
+        async for image, result in self._stream(images, on_failure, spare_known=True):
+            again.pop(result.id, None)  # of two with one id, the later wins
+            if result.failure.reason == "CONTENT_NEEDED":
+                again[result.id] = image
+            else:
+                yield result
+        async for _, result in self._stream(again.values(), on_failure, spare_known=False):
+            yield result
+
+    async def _stream(
+        self, images: Iterable[NewImage], on_failure: OnFailure, spare_known: bool
+    ) -> AsyncIterator[tuple[NewImage, indexer_pb2.AddResult]]:
+        in_flight: deque[NewImage] = deque()
+
         async def requests() -> AsyncIterator[indexer_pb2.AddImagesRequest]:
-            async for batch in each(uploads.batches(images, on_failure)):
+            async for batch, messages in each(uploads.batches(images, on_failure)):
+                in_flight.extend(batch)
+                if spare_known:
+                    await self._spare_known(messages)
                 yield indexer_pb2.AddImagesRequest(
-                    request_id=request_id(), collection=self._collection, images=batch
+                    request_id=request_id(), collection=self.collection, images=messages
                 )
 
-        await self._check([])  # fails before any file is read, and lets the stream outlast a restart
-        async with aclosing(self._transport.stream(requests(), indexer_pb2.AddImagesResponse)) as responses:
+        async with aclosing(self.transport.stream(requests(), indexer_pb2.AddImagesResponse)) as responses:
             async for response in responses:
                 for result in response.results:
-                    yield result
+                    yield in_flight.popleft(), result
+
+    async def _spare_known(self, messages: list[indexer_pb2.NewImage]) -> None:
+        """Puts its hash in place of each picture that the collection holds, or that is on its way there."""
+        hashes = await off_loop(lambda: [hashlib.sha256(message.content).digest() for message in messages])
+        checked = await self._check(Entry(id=digest.hex(), content_hash=digest) for digest in hashes)
+        self._sent.update(map(bytes.fromhex, checked.known_content))
+        for message, digest in zip(messages, hashes, strict=True):
+            if digest in self._sent:
+                message.content_hash = digest
+            self._sent.add(digest)

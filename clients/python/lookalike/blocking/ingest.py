@@ -1,13 +1,13 @@
 # Generated from ../aio/ingest.py by `make generate`.
 """One run of adding images: it sends only what the collection lacks, and counts what became of each."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+import hashlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 
-from lookalike import errors, folders, limits, uploads
-from lookalike.names import to_text
-from lookalike.results import Failure, Report
+from lookalike import errors, limits, uploads
+from lookalike.results import Failure, Needed, Report
 from lookalike.uploads import NewImage
 from lookalike.v1 import indexer_pb2
 
@@ -18,15 +18,16 @@ Progress = Callable[[Report, int | None], None]
 """Called as a run goes on, with the report so far and the number of images in all, if that is known."""
 
 Entry = indexer_pb2.CheckImagesRequest.Entry
+OnFailure = Callable[[NewImage, errors.LookalikeError], None]
 
 
 class Ingest:
     def __init__(self, transport: Transport, collection: str, progress: Progress | None = None) -> None:
-        self._transport = transport
-        self._collection = collection
+        self.transport = transport
+        self.collection = collection
+        self.report = Report()
         self._progress = progress or (lambda report, total: None)
-        self._report = Report()
-        self._total: int | None = None
+        self._sent: set[bytes] = set()
 
     def one(self, image: NewImage) -> str:
         failures: list[errors.LookalikeError] = []
@@ -38,44 +39,68 @@ class Ingest:
             raise failures[0]
         return image.identify()
 
-    def many(self, images: Iterable[NewImage]) -> Report:
+    def many(self, images: Iterable[NewImage], total: int | None = None) -> Report:
         def note(image: NewImage, error: errors.LookalikeError) -> None:
-            self._report.failed.append(Failure(image.identify(), str(error)))
+            self.report.failed.append(Failure(image.identify(), str(error)))
 
-        self._progress(self._report, self._total)
+        self._progress(self.report, total)
         for result in self._send(images, note):
-            self._report.count([result])
-            self._progress(self._report, self._total)
-        return self._report
+            self.report.count([result])
+            self._progress(self.report, total)
+        return self.report
 
-    def folder(self, folder: str | os.PathLike[str]) -> Report:
-        path = off_loop(folders.locate, folder)
-        claim = indexer_pb2.ClaimSourceRequest(collection=self._collection, source=to_text(str(path)))
-        source = (self._transport.call(claim, indexer_pb2.ClaimSourceResponse)).source
-        found = off_loop(lambda: list(folders.scan(path, source)))
-        wanted: set[str] = set()
-        for start in range(0, len(found), limits.IDS_PER_REQUEST):
-            batch = found[start : start + limits.IDS_PER_REQUEST]
-            checked = self._check(Entry(id=image.id, version=image.version) for image in batch)
-            wanted.update(checked.missing, checked.stale)
-        self._total, self._report.unchanged = len(found), len(found) - len(wanted)
-        return self.many(image for image in found if image.id in wanted)
+    def needed(self, versions: Mapping[str, str]) -> Needed:
+        needed = Needed([], [])
+        with errors.checking("these versions, which must map each id to its tag as text"):
+            entries = [Entry(id=id, version=version) for id, version in dict(versions).items()]
+        for start in range(0, len(entries), limits.IDS_PER_REQUEST):
+            checked = self._check(entries[start : start + limits.IDS_PER_REQUEST])
+            needed.missing.extend(checked.missing)
+            needed.stale.extend(checked.stale)
+        return needed
 
     def _check(self, entries: Iterable[Entry]) -> indexer_pb2.CheckImagesResponse:
-        request = indexer_pb2.CheckImagesRequest(collection=self._collection, entries=entries)
-        return self._transport.call(request, indexer_pb2.CheckImagesResponse)
+        request = indexer_pb2.CheckImagesRequest(collection=self.collection, entries=entries)
+        return self.transport.call(request, indexer_pb2.CheckImagesResponse)
 
-    def _send(
-        self, images: Iterable[NewImage], on_failure: Callable[[NewImage, errors.LookalikeError], None]
-    ) -> Iterator[indexer_pb2.AddResult]:
+    def _send(self, images: Iterable[NewImage], on_failure: OnFailure) -> Iterator[indexer_pb2.AddResult]:
+        self._check([])  # fails before any file is read, and lets the stream outlast a restart
+        # A picture that was sent as its hash may have been deleted since, or have failed as another id.
+        again: dict[str, NewImage] = {}
+        for image, result in self._stream(images, on_failure, spare_known=True):
+            again.pop(result.id, None)  # of two with one id, the later wins
+            if result.failure.reason == "CONTENT_NEEDED":
+                again[result.id] = image
+            else:
+                yield result
+        for _, result in self._stream(again.values(), on_failure, spare_known=False):
+            yield result
+
+    def _stream(
+        self, images: Iterable[NewImage], on_failure: OnFailure, spare_known: bool
+    ) -> Iterator[tuple[NewImage, indexer_pb2.AddResult]]:
+        in_flight: deque[NewImage] = deque()
+
         def requests() -> Iterator[indexer_pb2.AddImagesRequest]:
-            for batch in each(uploads.batches(images, on_failure)):
+            for batch, messages in each(uploads.batches(images, on_failure)):
+                in_flight.extend(batch)
+                if spare_known:
+                    self._spare_known(messages)
                 yield indexer_pb2.AddImagesRequest(
-                    request_id=request_id(), collection=self._collection, images=batch
+                    request_id=request_id(), collection=self.collection, images=messages
                 )
 
-        self._check([])  # fails before any file is read, and lets the stream outlast a restart
-        with closing(self._transport.stream(requests(), indexer_pb2.AddImagesResponse)) as responses:
+        with closing(self.transport.stream(requests(), indexer_pb2.AddImagesResponse)) as responses:
             for response in responses:
                 for result in response.results:
-                    yield result
+                    yield in_flight.popleft(), result
+
+    def _spare_known(self, messages: list[indexer_pb2.NewImage]) -> None:
+        """Puts its hash in place of each picture that the collection holds, or that is on its way there."""
+        hashes = off_loop(lambda: [hashlib.sha256(message.content).digest() for message in messages])
+        checked = self._check(Entry(id=digest.hex(), content_hash=digest) for digest in hashes)
+        self._sent.update(map(bytes.fromhex, checked.known_content))
+        for message, digest in zip(messages, hashes, strict=True):
+            if digest in self._sent:
+                message.content_hash = digest
+            self._sent.add(digest)

@@ -10,7 +10,12 @@ from lookalike import Collection, Report, folders
 from lookalike.cli import options
 from lookalike.cli.terminal import print_json, progress_bar, remark, say
 
-EXAMPLES = options.examples("index ~/Pictures", "index scans/tiles -c tiles --model none")
+EXAMPLES = options.examples(
+    "index ~/Pictures",
+    "index ~/Pictures --prune",
+    "index /mnt/photos --moved-from ~/Pictures",
+    "index scans/tiles -c tiles --model none",
+)
 
 
 def index(
@@ -18,28 +23,52 @@ def index(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Its subfolders are indexed too.")],
     name: options.CollectionName = options.DEFAULT_COLLECTION,
     model: options.Model = None,
+    prune: Annotated[bool, typer.Option("--prune", help="Remove the images whose files are gone.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Prune even if most of the files are gone.")] = False,
+    moved_from: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Where the folder was when it was last indexed.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Add a folder's pictures to a collection.
 
     Only new and changed files are read, so run it again to catch up or after an interruption.
     """
-    folder = folders.locate(folder)  # first, so that a wrong path makes no collection
-    collection = options.open_client(context).create_collection(name, model=model, exist_ok=True)
-    report = add_folder(collection, folder)
+    if force and not prune:
+        context.fail("--force is for pruning. Add --prune.")
+    if moved_from or (force and not folder.is_dir()):
+        collection = options.open_client(context).collection(name)
+    else:
+        folder = folders.locate(folder)  # first, so that a wrong path makes no collection
+        collection = options.open_client(context).create_collection(name, model=model, exist_ok=True)
+    report = add_folder(collection, folder, prune, force, moved_from)
     if as_json:
         print_json({"collection": name, **asdict(report)})
     else:
-        say(f"{name}: {report.added:,} added, {report.unchanged:,} unchanged, {len(report.failed):,} failed.")
+        counts = f"{report.added:,} added, {report.unchanged:,} unchanged, {report.skipped:,} skipped"
+        removed = f", {report.removed:,} removed" if prune else ""
+        say(f"{name}: {counts}, {len(report.failed):,} failed{removed}.")
     raise typer.Exit(1 if report.failed else 0)
 
 
-def add_folder(collection: Collection, folder: Path) -> Report:
+def add_folder(
+    collection: Collection,
+    folder: Path,
+    prune: bool = False,
+    force: bool = False,
+    moved_from: Path | None = None,
+) -> Report:
     """`Collection.add_folder`, with a progress bar and a line for each file that failed."""
     with progress_bar("Indexing") as show:
-        report = collection.add_folder(folder, progress=lambda report, total: show(report.done, total))
+        report = collection.add_folder(
+            folder,
+            prune,
+            force=force,
+            moved_from=moved_from,
+            progress=lambda report, total: show(report.done, total),
+        )
     for failure in report.failed:
-        remark(f"Skipped {failure.id}: {failure.reason}")
+        remark(f"Failed {failure.id}: {failure.reason}")
     if not report.done:
-        remark(f"There are no pictures ({', '.join(sorted(folders.SUFFIXES))}) in {folder}.")
+        remark(f"There are no pictures in {folder}.")
     return report

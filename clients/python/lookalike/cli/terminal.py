@@ -48,9 +48,15 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], align: 
 def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
     """Yields a function that takes the count done and the total. Shows nothing in a pipe."""
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import MofNCompleteColumn, Progress, ProgressColumn, Task
+    from rich.text import Text
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    class RateColumn(ProgressColumn):
+        def render(self, task: Task) -> Text:
+            return Text(f"{task.speed:,.1f}/s" if task.speed else "", style="progress.data.speed")
+
+    *columns, time_left = Progress.get_default_columns()
+    columns += [MofNCompleteColumn(), RateColumn(), time_left]
     hidden = not sys.stderr.isatty()
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bar:
         task = bar.add_task(label, total=None)

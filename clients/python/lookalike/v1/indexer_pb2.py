@@ -25,15 +25,17 @@ _sym_db = _symbol_database.Default()
 from lookalike.v1 import common_pb2 as lookalike_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1alookalike/v1/indexer.proto\x12\x0clookalike.v1\x1a\x19lookalike/v1/common.proto\"P\n\x13PrepareModelRequest\x12\x39\n\ncollection\x18\x01 \x01(\x0b\x32%.lookalike.v1.CreateCollectionRequest\"E\n\x14PrepareModelResponse\x12-\n\x08progress\x18\x01 \x01(\x0b\x32\x1b.lookalike.v1.ModelProgress\"\\\n\x17\x43reateCollectionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05model\x18\x03 \x01(\t\x12\x10\n\x08\x65xist_ok\x18\x04 \x01(\x08\"H\n\x18\x43reateCollectionResponse\x12,\n\ncollection\x18\x01 \x01(\x0b\x32\x18.lookalike.v1.Collection\"*\n\x14GetCollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"E\n\x15GetCollectionResponse\x12,\n\ncollection\x18\x01 \x01(\x0b\x32\x18.lookalike.v1.Collection\"?\n\x16ListCollectionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"a\n\x17ListCollectionsResponse\x12-\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x18.lookalike.v1.Collection\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x17\x44\x65leteCollectionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\"\x1a\n\x18\x44\x65leteCollectionResponse\"8\n\x12\x43laimSourceRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\";\n\x13\x43laimSourceResponse\x12$\n\x06source\x18\x01 \x01(\x0b\x32\x14.lookalike.v1.Source\"\x9d\x01\n\x12\x43heckImagesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x37\n\x07\x65ntries\x18\x02 \x03(\x0b\x32&.lookalike.v1.CheckImagesRequest.Entry\x1a:\n\x05\x45ntry\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x14\n\x0c\x63ontent_hash\x18\x03 \x01(\x0c\"L\n\x13\x43heckImagesResponse\x12\x0f\n\x07missing\x18\x01 \x03(\t\x12\r\n\x05stale\x18\x02 \x03(\t\x12\x15\n\rknown_content\x18\x03 \x03(\t\"\xa9\x01\n\x08NewImage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\x07\x63ontent\x18\x02 \x01(\x0cH\x00\x12\x16\n\x0c\x63ontent_hash\x18\x03 \x01(\x0cH\x00\x12(\n\x08metadata\x18\x04 \x01(\x0b\x32\x16.lookalike.v1.Metadata\x12\x0e\n\x06source\x18\x05 \x01(\t\x12\x0f\n\x07version\x18\x06 \x01(\t\x12\x10\n\x08location\x18\x07 \x01(\tB\t\n\x07picture\"b\n\x10\x41\x64\x64ImagesRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12&\n\x06images\x18\x03 \x03(\x0b\x32\x16.lookalike.v1.NewImage\"=\n\x11\x41\x64\x64ImagesResponse\x12(\n\x07results\x18\x01 \x03(\x0b\x32\x17.lookalike.v1.AddResult\"g\n\tAddResult\x12\n\n\x02id\x18\x01 \x01(\t\x12&\n\x07outcome\x18\x02 \x01(\x0e\x32\x15.lookalike.v1.Outcome\x12&\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x15.lookalike.v1.Failure\"\xc7\x01\n\x15UpdateMetadataRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12;\n\x07updates\x18\x03 \x03(\x0b\x32*.lookalike.v1.UpdateMetadataRequest.Update\x1aI\n\x06Update\x12\n\n\x02id\x18\x01 \x01(\t\x12#\n\x03set\x18\x02 \x01(\x0b\x32\x16.lookalike.v1.Metadata\x12\x0e\n\x06remove\x18\x03 \x03(\t\"\x18\n\x16UpdateMetadataResponse\"L\n\x10GetImagesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x17\n\x0fwith_thumbnails\x18\x03 \x01(\x08\"8\n\x11GetImagesResponse\x12#\n\x06images\x18\x01 \x03(\x0b\x32\x13.lookalike.v1.Image\"g\n\x11ListImagesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x17\n\x0fwith_thumbnails\x18\x04 \x01(\x08\"R\n\x12ListImagesResponse\x12#\n\x06images\x18\x01 \x03(\x0b\x32\x13.lookalike.v1.Image\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"J\n\x13\x44\x65leteImagesRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0b\n\x03ids\x18\x03 \x03(\t\"-\n\x14\x44\x65leteImagesResponse\x12\x15\n\rdeleted_count\x18\x01 \x01(\x03\"O\n\x08Position\x12\x10\n\x08identity\x18\x01 \x01(\x0c\x12\r\n\x05\x65poch\x18\x02 \x01(\x0c\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12\x10\n\x08\x62\x65gan_at\x18\x04 \x01(\x03\"k\n\x0fReadFeedRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12(\n\x08position\x18\x02 \x01(\x0b\x32\x16.lookalike.v1.Position\x12\x1a\n\x12statistics_version\x18\x03 \x01(\t\"\xf0\x01\n\x10ReadFeedResponse\x12\x0f\n\x07restart\x18\x01 \x01(\x08\x12(\n\x08position\x18\x02 \x01(\x0b\x32\x16.lookalike.v1.Position\x12\x0c\n\x04head\x18\x03 \x01(\x03\x12\x0e\n\x06layout\x18\x04 \x01(\t\x12\x1a\n\x12statistics_version\x18\x05 \x01(\t\x12\x12\n\nstatistics\x18\x06 \x01(\x0c\x12\x14\n\x0cremoved_keys\x18\x07 \x01(\x0c\x12\x0c\n\x04keys\x18\x08 \x01(\x0c\x12\x0e\n\x06images\x18\t \x03(\x0c\x12\x10\n\x08\x66\x65\x61tures\x18\n \x01(\x0c\x12\r\n\x05model\x18\x0b \x01(\t*v\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x11\n\rOUTCOME_ADDED\x10\x01\x12\x14\n\x10OUTCOME_REPLACED\x10\x02\x12\x15\n\x11OUTCOME_UNCHANGED\x10\x03\x12\x12\n\x0eOUTCOME_FAILED\x10\x04\x32\x81\t\n\x0eIndexerService\x12W\n\x0cPrepareModel\x12!.lookalike.v1.PrepareModelRequest\x1a\".lookalike.v1.PrepareModelResponse0\x01\x12\x61\n\x10\x43reateCollection\x12%.lookalike.v1.CreateCollectionRequest\x1a&.lookalike.v1.CreateCollectionResponse\x12X\n\rGetCollection\x12\".lookalike.v1.GetCollectionRequest\x1a#.lookalike.v1.GetCollectionResponse\x12^\n\x0fListCollections\x12$.lookalike.v1.ListCollectionsRequest\x1a%.lookalike.v1.ListCollectionsResponse\x12\x61\n\x10\x44\x65leteCollection\x12%.lookalike.v1.DeleteCollectionRequest\x1a&.lookalike.v1.DeleteCollectionResponse\x12R\n\x0b\x43laimSource\x12 .lookalike.v1.ClaimSourceRequest\x1a!.lookalike.v1.ClaimSourceResponse\x12R\n\x0b\x43heckImages\x12 .lookalike.v1.CheckImagesRequest\x1a!.lookalike.v1.CheckImagesResponse\x12P\n\tAddImages\x12\x1e.lookalike.v1.AddImagesRequest\x1a\x1f.lookalike.v1.AddImagesResponse(\x01\x30\x01\x12[\n\x0eUpdateMetadata\x12#.lookalike.v1.UpdateMetadataRequest\x1a$.lookalike.v1.UpdateMetadataResponse\x12L\n\tGetImages\x12\x1e.lookalike.v1.GetImagesRequest\x1a\x1f.lookalike.v1.GetImagesResponse\x12O\n\nListImages\x12\x1f.lookalike.v1.ListImagesRequest\x1a .lookalike.v1.ListImagesResponse\x12U\n\x0c\x44\x65leteImages\x12!.lookalike.v1.DeleteImagesRequest\x1a\".lookalike.v1.DeleteImagesResponse\x12I\n\x08ReadFeed\x12\x1d.lookalike.v1.ReadFeedRequest\x1a\x1e.lookalike.v1.ReadFeedResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1alookalike/v1/indexer.proto\x12\x0clookalike.v1\x1a\x19lookalike/v1/common.proto\"P\n\x13PrepareModelRequest\x12\x39\n\ncollection\x18\x01 \x01(\x0b\x32%.lookalike.v1.CreateCollectionRequest\"E\n\x14PrepareModelResponse\x12-\n\x08progress\x18\x01 \x01(\x0b\x32\x1b.lookalike.v1.ModelProgress\"\\\n\x17\x43reateCollectionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05model\x18\x03 \x01(\t\x12\x10\n\x08\x65xist_ok\x18\x04 \x01(\x08\"H\n\x18\x43reateCollectionResponse\x12,\n\ncollection\x18\x01 \x01(\x0b\x32\x18.lookalike.v1.Collection\"*\n\x14GetCollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"E\n\x15GetCollectionResponse\x12,\n\ncollection\x18\x01 \x01(\x0b\x32\x18.lookalike.v1.Collection\"?\n\x16ListCollectionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"a\n\x17ListCollectionsResponse\x12-\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x18.lookalike.v1.Collection\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x17\x44\x65leteCollectionRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\"\x1a\n\x18\x44\x65leteCollectionResponse\"L\n\x12\x43laimSourceRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x12\n\nmoved_from\x18\x03 \x01(\t\";\n\x13\x43laimSourceResponse\x12$\n\x06source\x18\x01 \x01(\x0b\x32\x14.lookalike.v1.Source\"\x9d\x01\n\x12\x43heckImagesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x37\n\x07\x65ntries\x18\x02 \x03(\x0b\x32&.lookalike.v1.CheckImagesRequest.Entry\x1a:\n\x05\x45ntry\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x14\n\x0c\x63ontent_hash\x18\x03 \x01(\x0c\"L\n\x13\x43heckImagesResponse\x12\x0f\n\x07missing\x18\x01 \x03(\t\x12\r\n\x05stale\x18\x02 \x03(\t\x12\x15\n\rknown_content\x18\x03 \x03(\t\"\xa9\x01\n\x08NewImage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\x07\x63ontent\x18\x02 \x01(\x0cH\x00\x12\x16\n\x0c\x63ontent_hash\x18\x03 \x01(\x0cH\x00\x12(\n\x08metadata\x18\x04 \x01(\x0b\x32\x16.lookalike.v1.Metadata\x12\x0e\n\x06source\x18\x05 \x01(\t\x12\x0f\n\x07version\x18\x06 \x01(\t\x12\x10\n\x08location\x18\x07 \x01(\tB\t\n\x07picture\"b\n\x10\x41\x64\x64ImagesRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12&\n\x06images\x18\x03 \x03(\x0b\x32\x16.lookalike.v1.NewImage\"=\n\x11\x41\x64\x64ImagesResponse\x12(\n\x07results\x18\x01 \x03(\x0b\x32\x17.lookalike.v1.AddResult\"g\n\tAddResult\x12\n\n\x02id\x18\x01 \x01(\t\x12&\n\x07outcome\x18\x02 \x01(\x0e\x32\x15.lookalike.v1.Outcome\x12&\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x15.lookalike.v1.Failure\"\xc7\x01\n\x15UpdateMetadataRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12;\n\x07updates\x18\x03 \x03(\x0b\x32*.lookalike.v1.UpdateMetadataRequest.Update\x1aI\n\x06Update\x12\n\n\x02id\x18\x01 \x01(\t\x12#\n\x03set\x18\x02 \x01(\x0b\x32\x16.lookalike.v1.Metadata\x12\x0e\n\x06remove\x18\x03 \x03(\t\"\x18\n\x16UpdateMetadataResponse\"L\n\x10GetImagesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x17\n\x0fwith_thumbnails\x18\x03 \x01(\x08\"8\n\x11GetImagesResponse\x12#\n\x06images\x18\x01 \x03(\x0b\x32\x13.lookalike.v1.Image\"g\n\x11ListImagesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x17\n\x0fwith_thumbnails\x18\x04 \x01(\x08\"R\n\x12ListImagesResponse\x12#\n\x06images\x18\x01 \x03(\x0b\x32\x13.lookalike.v1.Image\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xb5\x01\n\x13\x44\x65leteImagesRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0b\n\x03ids\x18\x03 \x03(\t\x12;\n\x05heirs\x18\x04 \x03(\x0b\x32,.lookalike.v1.DeleteImagesRequest.HeirsEntry\x1a,\n\nHeirsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"-\n\x14\x44\x65leteImagesResponse\x12\x15\n\rdeleted_count\x18\x01 \x01(\x03\"O\n\x08Position\x12\x10\n\x08identity\x18\x01 \x01(\x0c\x12\r\n\x05\x65poch\x18\x02 \x01(\x0c\x12\x10\n\x08revision\x18\x03 \x01(\x03\x12\x10\n\x08\x62\x65gan_at\x18\x04 \x01(\x03\"k\n\x0fReadFeedRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12(\n\x08position\x18\x02 \x01(\x0b\x32\x16.lookalike.v1.Position\x12\x1a\n\x12statistics_version\x18\x03 \x01(\t\"\xf0\x01\n\x10ReadFeedResponse\x12\x0f\n\x07restart\x18\x01 \x01(\x08\x12(\n\x08position\x18\x02 \x01(\x0b\x32\x16.lookalike.v1.Position\x12\x0c\n\x04head\x18\x03 \x01(\x03\x12\x0e\n\x06layout\x18\x04 \x01(\t\x12\x1a\n\x12statistics_version\x18\x05 \x01(\t\x12\x12\n\nstatistics\x18\x06 \x01(\x0c\x12\x14\n\x0cremoved_keys\x18\x07 \x01(\x0c\x12\x0c\n\x04keys\x18\x08 \x01(\x0c\x12\x0e\n\x06images\x18\t \x03(\x0c\x12\x10\n\x08\x66\x65\x61tures\x18\n \x01(\x0c\x12\r\n\x05model\x18\x0b \x01(\t*v\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x11\n\rOUTCOME_ADDED\x10\x01\x12\x14\n\x10OUTCOME_REPLACED\x10\x02\x12\x15\n\x11OUTCOME_UNCHANGED\x10\x03\x12\x12\n\x0eOUTCOME_FAILED\x10\x04\x32\x81\t\n\x0eIndexerService\x12W\n\x0cPrepareModel\x12!.lookalike.v1.PrepareModelRequest\x1a\".lookalike.v1.PrepareModelResponse0\x01\x12\x61\n\x10\x43reateCollection\x12%.lookalike.v1.CreateCollectionRequest\x1a&.lookalike.v1.CreateCollectionResponse\x12X\n\rGetCollection\x12\".lookalike.v1.GetCollectionRequest\x1a#.lookalike.v1.GetCollectionResponse\x12^\n\x0fListCollections\x12$.lookalike.v1.ListCollectionsRequest\x1a%.lookalike.v1.ListCollectionsResponse\x12\x61\n\x10\x44\x65leteCollection\x12%.lookalike.v1.DeleteCollectionRequest\x1a&.lookalike.v1.DeleteCollectionResponse\x12R\n\x0b\x43laimSource\x12 .lookalike.v1.ClaimSourceRequest\x1a!.lookalike.v1.ClaimSourceResponse\x12R\n\x0b\x43heckImages\x12 .lookalike.v1.CheckImagesRequest\x1a!.lookalike.v1.CheckImagesResponse\x12P\n\tAddImages\x12\x1e.lookalike.v1.AddImagesRequest\x1a\x1f.lookalike.v1.AddImagesResponse(\x01\x30\x01\x12[\n\x0eUpdateMetadata\x12#.lookalike.v1.UpdateMetadataRequest\x1a$.lookalike.v1.UpdateMetadataResponse\x12L\n\tGetImages\x12\x1e.lookalike.v1.GetImagesRequest\x1a\x1f.lookalike.v1.GetImagesResponse\x12O\n\nListImages\x12\x1f.lookalike.v1.ListImagesRequest\x1a .lookalike.v1.ListImagesResponse\x12U\n\x0c\x44\x65leteImages\x12!.lookalike.v1.DeleteImagesRequest\x1a\".lookalike.v1.DeleteImagesResponse\x12I\n\x08ReadFeed\x12\x1d.lookalike.v1.ReadFeedRequest\x1a\x1e.lookalike.v1.ReadFeedResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'lookalike.v1.indexer_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_OUTCOME']._serialized_start=2672
-  _globals['_OUTCOME']._serialized_end=2790
+  _globals['_DELETEIMAGESREQUEST_HEIRSENTRY']._loaded_options = None
+  _globals['_DELETEIMAGESREQUEST_HEIRSENTRY']._serialized_options = b'8\001'
+  _globals['_OUTCOME']._serialized_start=2800
+  _globals['_OUTCOME']._serialized_end=2918
   _globals['_PREPAREMODELREQUEST']._serialized_start=71
   _globals['_PREPAREMODELREQUEST']._serialized_end=151
   _globals['_PREPAREMODELRESPONSE']._serialized_start=153
@@ -55,47 +57,49 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DELETECOLLECTIONRESPONSE']._serialized_start=738
   _globals['_DELETECOLLECTIONRESPONSE']._serialized_end=764
   _globals['_CLAIMSOURCEREQUEST']._serialized_start=766
-  _globals['_CLAIMSOURCEREQUEST']._serialized_end=822
-  _globals['_CLAIMSOURCERESPONSE']._serialized_start=824
-  _globals['_CLAIMSOURCERESPONSE']._serialized_end=883
-  _globals['_CHECKIMAGESREQUEST']._serialized_start=886
-  _globals['_CHECKIMAGESREQUEST']._serialized_end=1043
-  _globals['_CHECKIMAGESREQUEST_ENTRY']._serialized_start=985
-  _globals['_CHECKIMAGESREQUEST_ENTRY']._serialized_end=1043
-  _globals['_CHECKIMAGESRESPONSE']._serialized_start=1045
-  _globals['_CHECKIMAGESRESPONSE']._serialized_end=1121
-  _globals['_NEWIMAGE']._serialized_start=1124
-  _globals['_NEWIMAGE']._serialized_end=1293
-  _globals['_ADDIMAGESREQUEST']._serialized_start=1295
-  _globals['_ADDIMAGESREQUEST']._serialized_end=1393
-  _globals['_ADDIMAGESRESPONSE']._serialized_start=1395
-  _globals['_ADDIMAGESRESPONSE']._serialized_end=1456
-  _globals['_ADDRESULT']._serialized_start=1458
-  _globals['_ADDRESULT']._serialized_end=1561
-  _globals['_UPDATEMETADATAREQUEST']._serialized_start=1564
-  _globals['_UPDATEMETADATAREQUEST']._serialized_end=1763
-  _globals['_UPDATEMETADATAREQUEST_UPDATE']._serialized_start=1690
-  _globals['_UPDATEMETADATAREQUEST_UPDATE']._serialized_end=1763
-  _globals['_UPDATEMETADATARESPONSE']._serialized_start=1765
-  _globals['_UPDATEMETADATARESPONSE']._serialized_end=1789
-  _globals['_GETIMAGESREQUEST']._serialized_start=1791
-  _globals['_GETIMAGESREQUEST']._serialized_end=1867
-  _globals['_GETIMAGESRESPONSE']._serialized_start=1869
-  _globals['_GETIMAGESRESPONSE']._serialized_end=1925
-  _globals['_LISTIMAGESREQUEST']._serialized_start=1927
-  _globals['_LISTIMAGESREQUEST']._serialized_end=2030
-  _globals['_LISTIMAGESRESPONSE']._serialized_start=2032
-  _globals['_LISTIMAGESRESPONSE']._serialized_end=2114
-  _globals['_DELETEIMAGESREQUEST']._serialized_start=2116
-  _globals['_DELETEIMAGESREQUEST']._serialized_end=2190
-  _globals['_DELETEIMAGESRESPONSE']._serialized_start=2192
-  _globals['_DELETEIMAGESRESPONSE']._serialized_end=2237
-  _globals['_POSITION']._serialized_start=2239
-  _globals['_POSITION']._serialized_end=2318
-  _globals['_READFEEDREQUEST']._serialized_start=2320
-  _globals['_READFEEDREQUEST']._serialized_end=2427
-  _globals['_READFEEDRESPONSE']._serialized_start=2430
-  _globals['_READFEEDRESPONSE']._serialized_end=2670
-  _globals['_INDEXERSERVICE']._serialized_start=2793
-  _globals['_INDEXERSERVICE']._serialized_end=3946
+  _globals['_CLAIMSOURCEREQUEST']._serialized_end=842
+  _globals['_CLAIMSOURCERESPONSE']._serialized_start=844
+  _globals['_CLAIMSOURCERESPONSE']._serialized_end=903
+  _globals['_CHECKIMAGESREQUEST']._serialized_start=906
+  _globals['_CHECKIMAGESREQUEST']._serialized_end=1063
+  _globals['_CHECKIMAGESREQUEST_ENTRY']._serialized_start=1005
+  _globals['_CHECKIMAGESREQUEST_ENTRY']._serialized_end=1063
+  _globals['_CHECKIMAGESRESPONSE']._serialized_start=1065
+  _globals['_CHECKIMAGESRESPONSE']._serialized_end=1141
+  _globals['_NEWIMAGE']._serialized_start=1144
+  _globals['_NEWIMAGE']._serialized_end=1313
+  _globals['_ADDIMAGESREQUEST']._serialized_start=1315
+  _globals['_ADDIMAGESREQUEST']._serialized_end=1413
+  _globals['_ADDIMAGESRESPONSE']._serialized_start=1415
+  _globals['_ADDIMAGESRESPONSE']._serialized_end=1476
+  _globals['_ADDRESULT']._serialized_start=1478
+  _globals['_ADDRESULT']._serialized_end=1581
+  _globals['_UPDATEMETADATAREQUEST']._serialized_start=1584
+  _globals['_UPDATEMETADATAREQUEST']._serialized_end=1783
+  _globals['_UPDATEMETADATAREQUEST_UPDATE']._serialized_start=1710
+  _globals['_UPDATEMETADATAREQUEST_UPDATE']._serialized_end=1783
+  _globals['_UPDATEMETADATARESPONSE']._serialized_start=1785
+  _globals['_UPDATEMETADATARESPONSE']._serialized_end=1809
+  _globals['_GETIMAGESREQUEST']._serialized_start=1811
+  _globals['_GETIMAGESREQUEST']._serialized_end=1887
+  _globals['_GETIMAGESRESPONSE']._serialized_start=1889
+  _globals['_GETIMAGESRESPONSE']._serialized_end=1945
+  _globals['_LISTIMAGESREQUEST']._serialized_start=1947
+  _globals['_LISTIMAGESREQUEST']._serialized_end=2050
+  _globals['_LISTIMAGESRESPONSE']._serialized_start=2052
+  _globals['_LISTIMAGESRESPONSE']._serialized_end=2134
+  _globals['_DELETEIMAGESREQUEST']._serialized_start=2137
+  _globals['_DELETEIMAGESREQUEST']._serialized_end=2318
+  _globals['_DELETEIMAGESREQUEST_HEIRSENTRY']._serialized_start=2274
+  _globals['_DELETEIMAGESREQUEST_HEIRSENTRY']._serialized_end=2318
+  _globals['_DELETEIMAGESRESPONSE']._serialized_start=2320
+  _globals['_DELETEIMAGESRESPONSE']._serialized_end=2365
+  _globals['_POSITION']._serialized_start=2367
+  _globals['_POSITION']._serialized_end=2446
+  _globals['_READFEEDREQUEST']._serialized_start=2448
+  _globals['_READFEEDREQUEST']._serialized_end=2555
+  _globals['_READFEEDRESPONSE']._serialized_start=2558
+  _globals['_READFEEDRESPONSE']._serialized_end=2798
+  _globals['_INDEXERSERVICE']._serialized_start=2921
+  _globals['_INDEXERSERVICE']._serialized_end=4074
 # @@protoc_insertion_point(module_scope)

@@ -92,12 +92,14 @@ class DeleteCollectionResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class ClaimSourceRequest(_message.Message):
-    __slots__ = ("collection", "source")
+    __slots__ = ("collection", "source", "moved_from")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
+    MOVED_FROM_FIELD_NUMBER: _ClassVar[int]
     collection: str
     source: str
-    def __init__(self, collection: _Optional[str] = ..., source: _Optional[str] = ...) -> None: ...
+    moved_from: str
+    def __init__(self, collection: _Optional[str] = ..., source: _Optional[str] = ..., moved_from: _Optional[str] = ...) -> None: ...
 
 class ClaimSourceResponse(_message.Message):
     __slots__ = ("source",)
@@ -236,14 +238,23 @@ class ListImagesResponse(_message.Message):
     def __init__(self, images: _Optional[_Iterable[_Union[_common_pb2.Image, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class DeleteImagesRequest(_message.Message):
-    __slots__ = ("request_id", "collection", "ids")
+    __slots__ = ("request_id", "collection", "ids", "heirs")
+    class HeirsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
+    HEIRS_FIELD_NUMBER: _ClassVar[int]
     request_id: str
     collection: str
     ids: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, request_id: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[str]] = ...) -> None: ...
+    heirs: _containers.ScalarMap[str, str]
+    def __init__(self, request_id: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[str]] = ..., heirs: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class DeleteImagesResponse(_message.Message):
     __slots__ = ("deleted_count",)

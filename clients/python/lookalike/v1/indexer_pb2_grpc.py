@@ -150,7 +150,8 @@ class IndexerServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ClaimSource(self, request, context):
-        """Gives a source its id prefix, so that two folders never overwrite each other. Safe to repeat.
+        """Gives a source its id prefix, so that two folders never overwrite each other. Safe to repeat. A move
+        fails with NOT_FOUND (SOURCE_NOT_FOUND), or FAILED_PRECONDITION (SOURCE_EXISTS) if its new name is taken.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
