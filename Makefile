@@ -57,11 +57,11 @@ $(VENV)/.created:
 	@touch $@
 
 $(VENV)/.server: pyproject.toml $(VENV)/.created
-	$(BIN)/python -m pip install --quiet --editable ".[server]"
+	$(BIN)/python -m pip install --quiet --editable ".[server,heic]"
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml $(VENV)/.created
-	$(BIN)/python -m pip install --quiet --editable ".[server,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[server,heic,dev]"
 	@touch $@ $(VENV)/.server
 
 $(TOOLS)/torch/.ready: pyproject.toml

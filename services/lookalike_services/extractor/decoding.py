@@ -1,56 +1,126 @@
-"""From the bytes of a file to upright RGB pixels."""
+"""From the bytes of a file to the pixels that a person would see: upright, opaque and in sRGB."""
 
 import io
+import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
+from lookalike import limits
+from lookalike_services.extractor import colours, exif, float_tiff
+from lookalike_services.extractor.memory import decoding_bytes
 from lookalike_services.extractor.scaling import Pixels, fitted
+from lookalike_services.runtime.errors import ServiceError, invalid
 
 LONGEST_SIDE = 640
 """The size of the Brodatz scans on which the texture paper measures."""
 
-FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "TIFF", "BMP", "PPM")
+FORMATS = ["JPEG", "PNG", "GIF", "WEBP", "AVIF", "TIFF", "BMP", "PPM"]
 """Not all that Pillow reads: it would hand PostScript, for one, to an outside program."""
 
-_SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+with suppress(ModuleNotFoundError):  # the `heic` extra
+    import pillow_heif
 
+    pillow_heif.register_heif_opener()
+    FORMATS.append("HEIF")
 
-class UnreadableImage(ValueError):
-    """The bytes are not a picture that can be decoded."""
+_HEIF_SIGNATURES = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
+
+Image.MAX_IMAGE_PIXELS = limits.PICTURE_PIXELS
+# Blocks this large go back to the system when freed. glibc keeps smaller ones, for each thread apart.
+Image.core.set_block_size(64 << 20)  # type: ignore[attr-defined]
+
+Region = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the upright picture."""
+
+WHOLE: Region = (0, 0, 1, 1)
+
+Admission = Callable[[int], AbstractContextManager[object]]
+"""Holds that many bytes of a memory budget."""
 
 
 @dataclass(frozen=True)
 class Picture:
-    """RGB pixels, at most 640 on the long side, with the size of the upright original."""
+    """RGB pixels, at most 640 on the long side, with the size of the whole upright original."""
 
     pixels: Pixels
     width: int
     height: int
+    taken: str | None
 
 
-def decode(content: bytes) -> Picture:
+def decode(content: bytes, region: Region = WHOLE, admit: Admission = nullcontext) -> Picture:
     try:
-        with Image.open(io.BytesIO(content), formats=FORMATS) as image:
-            return _picture(image)
-    except UnidentifiedImageError as error:
-        raise UnreadableImage(f"not an image in one of these formats: {', '.join(FORMATS)}") from error
+        image = Image.open(io.BytesIO(content), formats=[*FORMATS, float_tiff.FORMAT])
+        size = image.size
+        if math.prod(size) > limits.PICTURE_PIXELS or max(size) > limits.PICTURE_SIDE:
+            raise Image.DecompressionBombError
+        image.draft("RGB", _size_needed(size, region))
+        with admit(decoding_bytes(image, size, content)), closing(image):
+            return _picture(image, size, region)
+    except (ServiceError, MemoryError):
+        raise
     except Image.DecompressionBombError as error:
-        raise UnreadableImage(f"too large to decode, so reduce it first: {error}") from error
+        most = f"{limits.PICTURE_PIXELS:,} pixels, and {limits.PICTURE_SIDE:,} on a side"
+        message = f"The picture is too large: the limit is {most}. Save a smaller copy."
+        raise invalid(message, "LIMIT_EXCEEDED") from error
     except Exception as error:  # Pillow's decoders report damage with a dozen unrelated types
-        raise UnreadableImage(f"the image is damaged or incomplete: {error}") from error
+        raise invalid(f"The file cannot be read: {_cause(content, error)}.", "UNREADABLE_IMAGE") from error
 
 
-def _picture(image: Image.Image) -> Picture:
-    width, height = image.size
-    image.draft("RGB", fitted(width, height, LONGEST_SIDE))
-    image.load()  # a TIFF turns itself upright here, and drops its orientation
-    if image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS:
-        width, height = height, width
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.mode != "RGB":
-        image = image.convert("RGB")
-    if max(width, height) > LONGEST_SIDE:
-        image = image.resize(fitted(width, height, LONGEST_SIDE), Image.Resampling.HAMMING, reducing_gap=2)
-    return Picture(np.asarray(image), width, height)
+def _picture(image: Image.Image, size: tuple[int, int], region: Region) -> Picture:
+    colours.load(image)
+    profile, taken, turn = image.info.get("icc_profile"), exif.taken(image), exif.turn(image)
+    width, height = size[::-1] if turn in exif.SIDEWAYS else size
+    left, top, right, bottom = _box((width, height), region)
+    small = fitted(right - left, bottom - top, LONGEST_SIDE)
+    steps: tuple[Callable[[Image.Image], Image.Image], ...] = (
+        colours.in_eight_bits,
+        lambda image: image if turn is None else image.transpose(turn),
+        lambda image: image if region == WHOLE else image.crop(_box(image.size, region)),
+        lambda image: image if image.size == small else _reduced(image, small),
+        partial(colours.in_srgb, profile=profile),
+    )
+    for step in steps:
+        before, image = image, step(image)
+        if image is not before:
+            before.close()  # so that no more than two copies exist at once
+    return Picture(np.asarray(image), width, height, taken)
+
+
+def _reduced(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    return image.resize(size, Image.Resampling.HAMMING, reducing_gap=2)
+
+
+def _box(size: tuple[int, int], region: Region) -> tuple[int, int, int, int]:
+    """The region in pixels. It is never empty."""
+    width, height = size
+    left, top = min(round(region[0] * width), width - 1), min(round(region[1] * height), height - 1)
+    return left, top, max(round(region[2] * width), left + 1), max(round(region[3] * height), top + 1)
+
+
+def _size_needed(size: tuple[int, int], region: Region) -> tuple[int, int]:
+    """How small the picture may be decoded with no loss to the region, whichever way up it is stored."""
+    if region == WHOLE:
+        return fitted(*size, LONGEST_SIDE)
+    boxes = _box(size, region), _box(size[::-1], region)
+    longest = min(max(right - left, bottom - top) for left, top, right, bottom in boxes)
+    return fitted(*size, math.ceil(LONGEST_SIDE * max(size) / longest))
+
+
+def _cause(content: bytes, error: Exception) -> str:
+    if not content:
+        return "it is empty"
+    if "HEIF" not in FORMATS and content.startswith(_HEIF_SIGNATURES, 4):
+        return 'HEIC needs the `heic` extra on the server, as in pip install "lookalike[server,heic]"'
+    if not isinstance(error, UnidentifiedImageError):
+        return f"the image is damaged or incomplete: {str(error).strip()}"
+    for name in FORMATS:
+        has_signature = Image.OPEN[name][1]
+        if has_signature and has_signature(content[:16]):
+            return f"it starts as {name}, but is damaged or of a kind that is not supported"
+    return f"not an image in one of these formats: {', '.join(FORMATS)}"

@@ -1,6 +1,7 @@
 """The extractor's servicer."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -8,14 +9,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from grpc import StatusCode
 
 from lookalike import limits, metadata
 from lookalike.v1 import extractor_pb2 as pb
 from lookalike_services.core.layout import Floats, Layout, Records
 from lookalike_services.core.models import NO_MODEL, layout_for
-from lookalike_services.extractor.decoding import UnreadableImage, decode
+from lookalike_services.extractor.decoding import WHOLE, decode
 from lookalike_services.extractor.describe import describe
 from lookalike_services.extractor.embedding.library import Library
+from lookalike_services.extractor.memory import Budget
 from lookalike_services.extractor.scaling import Pixels
 from lookalike_services.extractor.thumbnail import thumbnail
 from lookalike_services.runtime.errors import ServiceError, check_limit, invalid
@@ -24,6 +27,8 @@ from lookalike_services.runtime.service import Service
 from lookalike_services.runtime.settings import Settings
 
 T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
 
 PHRASES_PER_REQUEST = 1024
 
@@ -34,6 +39,7 @@ class Extractor(Service):
         # Queries have threads of their own, so that they never wait in line behind an ingest.
         self._for_ingest = ThreadPoolExecutor(settings.threads, "ingest")
         self._for_queries = ThreadPoolExecutor(settings.threads, "query")
+        self._budget = Budget(settings.decoding_mib << 20)
         self._models = Library(settings)
 
     async def DescribePictures(self, request: pb.DescribePicturesRequest) -> pb.DescribePicturesResponse:
@@ -44,7 +50,7 @@ class Extractor(Service):
             embed = await self._models[model].encoder(model, "pictures")
             features = partial(_with_embedding, layout_for(model), embed)
         pool = self._for_queries if request.for_query else self._for_ingest
-        work = partial(_describe, features, request.for_query)
+        work = partial(_fail_alone, partial(_describe, features, self._budget, request.for_query))
         return pb.DescribePicturesResponse(
             layout=layout_for(model).fingerprint, descriptions=await _each(pool, work, request.pictures)
         )
@@ -79,19 +85,31 @@ def _with_embedding(layout: Layout, embed: Callable[[Pixels], Floats], pixels: P
     return record
 
 
-def _describe(features: Callable[[Pixels], Records], for_query: bool, file: pb.Picture) -> pb.Description:
-    content = file.content
+def _fail_alone(work: Callable[[pb.Picture], pb.Description], file: pb.Picture) -> pb.Description:
     try:
-        check_limit(len(content), limits.PICTURE_BYTES, "bytes in the picture")
-        picture = decode(content)
+        return work(file)
     except ServiceError as error:
-        return pb.Description(failure=error.failure())
-    except UnreadableImage as error:
-        return pb.Description(
-            failure=invalid(f"The file cannot be read: {error}.", "UNREADABLE_IMAGE").failure()
-        )
+        failure = error.failure()
+    except MemoryError:
+        message = "The server ran out of memory on this picture. Give it more, or lower its --decoding-mib."
+        failure = ServiceError(StatusCode.RESOURCE_EXHAUSTED, "OUT_OF_MEMORY", message).failure()
+    except Exception as error:
+        logger.exception("A picture could not be described")
+        message = f"The picture could not be described ({type(error).__name__}). See the server's log."
+        failure = ServiceError(StatusCode.INTERNAL, "INTERNAL", message).failure()
+    return pb.Description(failure=failure)
+
+
+def _describe(
+    features: Callable[[Pixels], Records], budget: Budget, for_query: bool, file: pb.Picture
+) -> pb.Description:
+    content, part = file.content, file.region
+    check_limit(len(content), limits.PICTURE_BYTES, "bytes in the picture")
+    region = (part.left, part.top, part.right, part.bottom) if file.HasField("region") else WHOLE
+    picture = decode(content, region, partial(budget.holding, for_query=for_query))
+    facts = {"width": picture.width, "height": picture.height, "bytes": len(content)}
     return pb.Description(
         features=features(picture.pixels).tobytes(),
         thumbnail=b"" if for_query else thumbnail(picture.pixels),
-        facts=metadata.pack({"width": picture.width, "height": picture.height, "bytes": len(content)}),
+        facts=metadata.pack({**facts, "taken": picture.taken} if picture.taken else facts),
     )

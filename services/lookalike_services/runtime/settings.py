@@ -34,6 +34,9 @@ class Settings(BaseSettings):
     indexer: str | None = Field(default=None, description="The indexer's address, if it runs apart.")
     retrieval: str | None = Field(default=None, description="Retrieval's address, if it runs apart.")
     threads: PositiveInt = Field(default=_usable_cores(), description="How many cores to compute on.")
+    decoding_mib: PositiveInt = Field(
+        default=2048, description="The memory, in MiB, that pictures being decoded may take together."
+    )
     model_folder: Path | None = Field(
         default=None, description="A folder with the model's official files, in place of a download."
     )
