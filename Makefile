@@ -8,7 +8,7 @@ BIN := $(VENV)/bin
 GENERATORS := grpcio-tools==1.76.0 unasync==0.6.0 ruff==0.17.8
 BUF := @bufbuild/buf@1.76.0
 
-.PHONY: help demo test test-install lint lint-protos generate check-generated bench bench-model
+.PHONY: help demo test test-install lint lint-protos generate check-generated bench bench-quality bench-model
 
 help:  ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
@@ -48,6 +48,11 @@ check-generated: $(TOOLS)/generate/.ready  ## Fail if `make generate` would chan
 bench: $(VENV)/.dev  ## Time the product against plain implementations
 	$(BIN)/python -m tests.benchmarks.descriptors
 
+bench-quality: $(VENV)/.bench  ## Measure search and feedback against their peers (needs the image sets)
+	$(BIN)/python -m tests.benchmarks.feedback
+	$(BIN)/python -m tests.benchmarks.logic
+	$(BIN)/python -m tests.benchmarks.copies
+
 bench-model: $(TOOLS)/torch/.ready  ## Check the model against transformers, and time it (installs PyTorch apart)
 	$(TOOLS)/torch/bin/python -m tests.benchmarks.model
 
@@ -67,6 +72,10 @@ $(VENV)/.dev: pyproject.toml $(VENV)/.created
 $(TOOLS)/torch/.ready: pyproject.toml
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --editable ".[server]" torch==2.13.0 "transformers>=5.27"
+	@touch $@
+
+$(VENV)/.bench: $(VENV)/.dev
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	@touch $@
 
 $(TOOLS)/generate/.ready: Makefile
