@@ -19,7 +19,17 @@ from lookalike.errors import (
     UnreadableImageError,
 )
 from lookalike.queries import Query
-from lookalike.results import CollectionInfo, Duplicates, Failure, Hit, Hits, Image, Report, SessionInfo
+from lookalike.results import (
+    CollectionInfo,
+    Duplicates,
+    Failure,
+    Hit,
+    Hits,
+    Image,
+    Needed,
+    Report,
+    SessionInfo,
+)
 from lookalike.uploads import NewImage
 
 __all__ = [
@@ -35,6 +45,7 @@ __all__ = [
     "Image",
     "InvalidInputError",
     "LookalikeError",
+    "Needed",
     "NewImage",
     "NotFoundError",
     "PreconditionError",

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from lookalike.v1 import common_pb2
 from lookalike.v1 import retrieval_pb2 as pb
-from lookalike_services.retrieval import query, step
+from lookalike_services.retrieval import duplicates, query, step
 from lookalike_services.retrieval.language.vocabulary import TERMS
 from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.replica.replicas import Replicas
@@ -71,8 +71,6 @@ class Retrieval(Service):
     async def FindDuplicates(
         self, request: pb.FindDuplicatesRequest
     ) -> AsyncIterator[pb.FindDuplicatesResponse]:
-        from lookalike_services.retrieval import duplicates
-
         snapshot, _ = await self._replicas.snapshot(request.collection)
         for rows in await self._compute(lambda: duplicates.groups(snapshot)):
             images = sorted(snapshot.images(rows), key=_largest_first)
