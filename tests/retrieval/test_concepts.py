@@ -24,7 +24,7 @@ def embedded(subjects):
 
 def memberships(records, subject, sample=None):
     concepts = Concepts.fit(records if sample is None else sample)
-    return concepts.memberships(SUBJECTS[subject], concepts.columns(records)["subjects"] @ SUBJECTS[subject])
+    return concepts.memberships(SUBJECTS[subject], concepts.subjects(records) @ SUBJECTS[subject])
 
 
 @pytest.mark.filterwarnings("error")

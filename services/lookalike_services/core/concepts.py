@@ -35,7 +35,6 @@ BEND = 1.0
 """From this many deviations below where it would reach 0.5, the curve heads for the cut instead."""
 
 _LEAST_BEND = 0.01
-_FAR = 1.0  # no dot product is larger
 
 
 @dataclass(frozen=True)
@@ -63,15 +62,13 @@ class Concepts:
             centres = np.array([vectors[nearest == group].mean(axis=0) for group in groups])
         return cls(mean, centres, (sizes / len(vectors)).astype(np.float32))
 
-    def columns(self, records: Records) -> dict[str, Floats]:
+    def subjects(self, records: Records) -> Floats:
         """Each embedding, moved towards the groups that it belongs to."""
-        if not self.mean.size:
-            return {}
         vectors = _embeddings(records)
         cosines = unit(vectors - self.mean) @ unit(self.centres - self.mean).T
         pulls = np.exp((cosines - BELONGING) / SOFTNESS)
         pulls *= PULL / (1 + pulls.sum(axis=1, keepdims=True))
-        return {"subjects": vectors * (1 - pulls.sum(axis=1, keepdims=True)) + pulls @ self.centres}
+        return np.asarray(vectors * (1 - pulls.sum(axis=1, keepdims=True)) + pulls @ self.centres)
 
     def memberships(self, concept: Floats, evidence: Floats) -> Floats:
         """`evidence` is the dot product of the concept's vector with rows of the column "subjects"."""
@@ -81,10 +78,12 @@ class Concepts:
         cut = np.clip(expected_cut, *CUTS)
         # Clear misses are graded against the collection, which puts all concepts' misses on one scale.
         bend = min(expected_cut - BEND * deviation, cut - _LEAST_BEND)
-        knots = np.array([-_FAR, bend, cut, _FAR])
-        heights = (knots - np.array([expected_cut, expected_cut, cut, cut])) * SLOPE / deviation
-        log_odds = np.interp(evidence, knots, heights).astype(np.float32)
-        return np.asarray(1 / (1 + np.exp(-log_odds)), np.float32)
+        steepening = np.float32((expected_cut - cut) / (cut - bend))
+        shifted = evidence + steepening * (
+            np.clip(evidence, np.float32(bend), np.float32(cut)) - np.float32(bend)
+        )
+        odds_against = np.exp((np.float32(expected_cut) - shifted) * np.float32(SLOPE / deviation))
+        return np.asarray(1 / (1 + odds_against), np.float32)
 
 
 def _embeddings(records: Records) -> Floats:

@@ -75,9 +75,6 @@ class Fusion:
             for name, end in zip(widths, accumulate(widths.values()), strict=True)
         }
 
-    def columns(self, records: Records) -> dict[str, Floats]:
-        return {"vectors": self.vectors(records)}
-
     def vectors(self, records: Records) -> Floats:
         """One row for each record. Dot products run from -1 to 1, and are near 0 for unrelated images."""
         facets = self.facets

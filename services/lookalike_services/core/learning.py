@@ -1,7 +1,8 @@
 """What a person wants, learned from marked vectors by Gaussian process regression."""
 
+import math
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,9 @@ _BATCH = 4096
 class Preference:
     """A function of fused vectors that is 0 far from all marks, and nears a mark's target close to it."""
 
+    SLOPE: ClassVar[float] = float(SHARPNESS / np.expm1(SHARPNESS))
+    """Of the kernel at an unrelated image."""
+
     centres: Floats
     """Marked vectors, rescaled so that their dot products mix the facets in `shares`."""
     weights: Floats
@@ -76,7 +80,7 @@ class Preference:
 
 def membership(preferences: Floats, boundary: float) -> Floats:
     """From 0 to 1, and 0.5 at the boundary. The odds rise like a power of the preference, without ties."""
-    odds = np.exp(STEEPNESS * (np.arcsinh(preferences / UNRELATED) - np.arcsinh(boundary / UNRELATED)))
+    odds = np.exp(STEEPNESS * (np.arcsinh(preferences / UNRELATED) - math.asinh(boundary / UNRELATED)))
     return np.asarray(odds / (1 + odds), np.float32)
 
 

@@ -11,7 +11,13 @@ from lookalike_services.core.fusion import Fusion
 from lookalike_services.core.layout import Records
 from lookalike_services.core.levels import Levels
 from lookalike_services.core.paper_terms import PaperTerms
+from lookalike_services.core.sketch import Sketch
 from lookalike_services.core.terms import Terms
+
+VERSION = 1
+"""Raise it with any change to what is fitted. Stored statistics of another version are fitted again."""
+
+_SKETCHED = 512  # enough for a mean and a deviation
 
 
 @dataclass(frozen=True)
@@ -23,17 +29,21 @@ class Statistics:
     fusion: Fusion
     levels: Levels
     concepts: Concepts
+    vector_sketch: Sketch
+    subject_sketch: Sketch
 
     @classmethod
     def fit(cls, sample: Records) -> Self:
         """The same records in the same order give the same statistics."""
-        return cls(
-            PaperTerms.fit(sample),
-            Terms.fit(sample),
-            Fusion.fit(sample),
-            Levels.fit(sample),
-            Concepts.fit(sample),
-        )
+        fusion, concepts = Fusion.fit(sample), Concepts.fit(sample)
+        few = sample[:_SKETCHED]
+        sketches = Sketch.fit(fusion.vectors(few)), Sketch.fit(concepts.subjects(few))
+        return cls(PaperTerms.fit(sample), Terms.fit(sample), fusion, Levels.fit(sample), concepts, *sketches)
+
+    @property
+    def sketches(self) -> dict[str, Sketch]:
+        """By the column that each stands for."""
+        return {"vectors": self.vector_sketch, "subjects": self.subject_sketch}
 
     def to_bytes(self) -> bytes:
         """The arrays one after another, in NumPy's own format."""

@@ -5,6 +5,7 @@ import hashlib
 from itertools import islice
 
 from lookalike.v1 import storage_pb2
+from lookalike_services.core.statistics import VERSION as STATISTICS_VERSION
 from lookalike_services.core.statistics import Statistics
 from lookalike_services.indexer import catalogue, tables
 from lookalike_services.indexer.catalogue import StoredCollection
@@ -28,9 +29,9 @@ class Fitter:
         fit, layout = collection.fit, catalogue.layout_of(collection).fingerprint
         size = collection.image_counts.get(layout, 0)
         changes = collection.revision - fit.revision
-        if fit.layout == layout and not changes:
+        if fit.recipe == _recipe(collection) and not changes:
             return
-        if fit.layout != layout or size <= SMALL or changes >= fit.image_count / 2:
+        if fit.recipe != _recipe(collection) or size <= SMALL or changes >= fit.image_count / 2:
             if earlier := self._running.get(collection.identity):
                 await asyncio.wait([earlier])  # it may have read an earlier state
             await asyncio.shield(self._start(collection))
@@ -50,6 +51,10 @@ class Fitter:
             del self._running[wanted.identity]
 
 
+def _recipe(collection: StoredCollection) -> str:
+    return f"{catalogue.layout_of(collection).fingerprint}.{STATISTICS_VERSION}"
+
+
 def _reload(transaction: Transaction, wanted: StoredCollection) -> StoredCollection | None:
     collection = catalogue.find(transaction, wanted.name)
     return collection if collection and collection.identity == wanted.identity else None
@@ -60,17 +65,17 @@ def _fit(transaction: Transaction, wanted: StoredCollection) -> tuple[storage_pb
     collection = _reload(transaction, wanted)
     layout = catalogue.layout_of(wanted)
     if not collection or (
-        collection.fit.layout == layout.fingerprint and collection.fit.revision >= wanted.revision
+        collection.fit.recipe == _recipe(collection) and collection.fit.revision >= wanted.revision
     ):
         return None
     # The lowest content hashes: a random sample that does not depend on the order of adding.
     entries = list(
         islice(transaction.scan(tables.FEATURES, collection.identity + layout.fingerprint.encode()), SAMPLE)
     )
-    digest = hashlib.sha256(layout.fingerprint.encode() + b"".join(key for key, _ in entries))
+    digest = hashlib.sha256(_recipe(collection).encode() + b"".join(key for key, _ in entries))
     fit = storage_pb2.Fit(
         version=digest.hexdigest()[:16],
-        layout=layout.fingerprint,
+        recipe=_recipe(collection),
         revision=collection.revision,
         image_count=collection.image_counts.get(layout.fingerprint, 0),
     )

@@ -13,6 +13,7 @@ def groups(snapshot: Snapshot) -> list[Rows]:
     rows = np.flatnonzero(snapshot.live)
     rows = rows[np.argsort(keys[rows])]  # so that replicas agree, however their rows came to be ordered
     originals = copies.originals(snapshot.columns["signatures"], snapshot.columns["features"], rows)
+    snapshot.files["features"].release()
     sizes = np.bincount(originals)[originals]
     rows, originals, sizes = (values[sizes > 1] for values in (rows, originals, sizes))
     order = np.lexsort((keys[originals], -sizes))

@@ -41,9 +41,11 @@ class Query:
     """One record for each like(...) in the words."""
     concepts: dict[Concept, Floats]
     """The vector of each concept in the words."""
+    exact: bool
+    """Every row is to be scored exactly, with no first pass."""
 
     @classmethod
-    def read(cls, resolved: pb.ResolvedQuery, snapshot: Snapshot) -> Self:
+    def read(cls, resolved: pb.ResolvedQuery, snapshot: Snapshot, exact_up_to: int) -> Self:
         search = resolved.search
         if (resolved.collection_identity, resolved.layout) != (
             snapshot.position.identity,
@@ -57,7 +59,9 @@ class Query:
         concepts = {
             Concept(phrase): np.frombuffer(vector, "<f4") for phrase, vector in resolved.concepts.items()
         }
-        return cls(search, words, records[:count], likes, concepts)
+        return cls(
+            search, words, records[:count], likes, concepts, search.exact or len(snapshot.live) <= exact_up_to
+        )
 
     @property
     def understood(self) -> str:

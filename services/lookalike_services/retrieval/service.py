@@ -13,6 +13,7 @@ from lookalike_services.retrieval import duplicates, query, step
 from lookalike_services.retrieval.language.vocabulary import TERMS
 from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.replica.replicas import Replicas
+from lookalike_services.retrieval.replica.snapshot import Snapshot
 from lookalike_services.runtime.errors import ServiceError
 from lookalike_services.runtime.peers import Peers
 from lookalike_services.runtime.service import Service
@@ -53,7 +54,7 @@ class Retrieval(Service):
         query.check(request)
         snapshot, stale = await self._replicas.snapshot(request.collection)
         resolved = await query.resolve(request, snapshot, self.peers)
-        response = await self._compute(lambda: step.search(snapshot, Query.read(resolved, snapshot)))
+        response = await self._compute(lambda: step.search(snapshot, self._query(resolved, snapshot)))
         response.stale = stale
         return response
 
@@ -88,7 +89,7 @@ class Retrieval(Service):
         search = request.search if is_first else request.resolved.search
         snapshot, stale = await self._replicas.snapshot(search.collection)
         resolved = await query.resolve(search, snapshot, self.peers) if is_first else request.resolved
-        response = await self._compute(lambda: step.step(snapshot, Query.read(resolved, snapshot), request))
+        response = await self._compute(lambda: step.step(snapshot, self._query(resolved, snapshot), request))
         response.page.stale = stale
         if is_first:
             response.resolved.CopyFrom(resolved)
@@ -96,7 +97,7 @@ class Retrieval(Service):
 
     async def ScoreImages(self, request: pb.ScoreImagesRequest) -> AsyncIterator[pb.ScoreImagesResponse]:
         snapshot, _ = await self._replicas.snapshot(request.resolved.search.collection)
-        batches = step.all_scores(snapshot, Query.read(request.resolved, snapshot), request.marks)
+        batches = step.all_scores(snapshot, self._query(request.resolved, snapshot), request.marks)
         while scores := await self._compute(lambda: next(batches, None)):
             yield pb.ScoreImagesResponse(scores=scores)
 
@@ -115,6 +116,9 @@ class Retrieval(Service):
             return pb.FindImagesResponse(images=snapshot.images(rows[rows >= 0]))
 
         return await self._compute(find)
+
+    def _query(self, resolved: pb.ResolvedQuery, snapshot: Snapshot) -> Query:
+        return Query.read(resolved, snapshot, self.settings.exact_up_to)
 
     async def _compute(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._workers, work)

@@ -35,7 +35,9 @@ def step(snapshot: Snapshot, query: Query, request: pb.StepRequest) -> pb.StepRe
         response.database.scores.extend(database.scores.tolist())
         page = paper.page(snapshot, query, database)
     response.page.CopyFrom(_page(snapshot, query, page))
-    response.finished = bool(np.isin(page.rows, marks.relevant).all())  # true of an empty page too
+    response.finished = bool(
+        np.isin(page.rows, marks.relevant, kind="sort").all()
+    )  # true of an empty page too
     return response
 
 
@@ -43,7 +45,7 @@ def all_scores(snapshot: Snapshot, query: Query, given: pb.Marks) -> Iterator[pb
     """Every allowed image's adaptive score, best first, a batch at a time."""
     marks, _ = _locate(snapshot, given)
     rows = np.flatnonzero(allowed(snapshot, query))
-    ranking = adaptive.score(snapshot, query, marks, rows).best(snapshot, len(rows))
+    ranking = adaptive.Scorer(snapshot, query, marks).score(rows).best(snapshot, len(rows))
     for start in range(0, len(rows), limits.IDS_PER_REQUEST):
         batch = ranking.take(slice(start, start + limits.IDS_PER_REQUEST))
         yield pb.Scores(ids=[image.id for image in snapshot.images(batch.rows)], values=batch.scores.tolist())

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import resource
 import signal
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
@@ -31,6 +32,11 @@ SERVING, NOT_SERVING = health_pb2.HealthCheckResponse.SERVING, health_pb2.Health
 
 
 async def serve(settings: Settings, rendezvous: Rendezvous, kinds: Mapping[str, type[Service]]) -> None:
+    # A replica keeps each of its columns open, and each stream is a socket.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (10_240 if most_files == resource.RLIM_INFINITY else most_files, most_files)
+    )
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)

@@ -47,5 +47,6 @@ class Settings(BaseSettings):
     providers: str = Field(
         default="CPUExecutionProvider", description="ONNX Runtime's execution providers, with commas between."
     )
+    exact_up_to: int = Field(default=10_000, description="Collections up to this size need no first pass.")
     drain_seconds: float = Field(default=10, description="How long calls may go on after SIGTERM.")
     on_demand: CliSuppress[bool] = False  # started by `lookalike.local`: stop with the last client

@@ -36,16 +36,16 @@ class StoredCollection(_message.Message):
     def __init__(self, name: _Optional[str] = ..., identity: _Optional[bytes] = ..., model: _Optional[str] = ..., revision: _Optional[int] = ..., horizon: _Optional[int] = ..., image_counts: _Optional[_Mapping[str, int]] = ..., sources: _Optional[_Iterable[_Union[_common_pb2.Source, _Mapping]]] = ..., fit: _Optional[_Union[Fit, _Mapping]] = ...) -> None: ...
 
 class Fit(_message.Message):
-    __slots__ = ("version", "layout", "revision", "image_count")
+    __slots__ = ("version", "recipe", "revision", "image_count")
     VERSION_FIELD_NUMBER: _ClassVar[int]
-    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    RECIPE_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     IMAGE_COUNT_FIELD_NUMBER: _ClassVar[int]
     version: str
-    layout: str
+    recipe: str
     revision: int
     image_count: int
-    def __init__(self, version: _Optional[str] = ..., layout: _Optional[str] = ..., revision: _Optional[int] = ..., image_count: _Optional[int] = ...) -> None: ...
+    def __init__(self, version: _Optional[str] = ..., recipe: _Optional[str] = ..., revision: _Optional[int] = ..., image_count: _Optional[int] = ...) -> None: ...
 
 class StoredImage(_message.Message):
     __slots__ = ("image", "given", "layout", "revision")

@@ -9,12 +9,13 @@ from lookalike_services.retrieval.language.logic import MIN_MAX, PRODUCT
 from lookalike_services.retrieval.language.tree import Clause, Node, Not, Term
 from lookalike_services.retrieval.language.vocabulary import label
 from lookalike_services.retrieval.query import Query
-from lookalike_services.retrieval.ranking import words
-from lookalike_services.retrieval.ranking.examples import preferred, resemblance
+from lookalike_services.retrieval.ranking.examples import Taste
 from lookalike_services.retrieval.ranking.ranking import Marks, Ranking
 from lookalike_services.retrieval.ranking.selection import Selection
+from lookalike_services.retrieval.ranking.shortlist import estimate_all
+from lookalike_services.retrieval.ranking.words import Memberships, Words
 from lookalike_services.retrieval.replica.lookup import Rows
-from lookalike_services.retrieval.replica.snapshot import Snapshot
+from lookalike_services.retrieval.replica.snapshot import Part, Snapshot
 
 NOISE = 0.6
 PULL = 0.45
@@ -30,57 +31,89 @@ HOLDS, STRICTNESS = 0.6, 10
 
 def rank(snapshot: Snapshot, query: Query, marks: Marks) -> Ranking:
     """The best images that have not been shown."""
-    selection = Selection.of(snapshot, query, marks)
-    ranking = score(snapshot, query, marks, np.flatnonzero(selection.mask))
-    return selection.best(ranking, query.search.limit, query.search.min_score)
+    scorer = Scorer(snapshot, query, marks)
+    return Selection.of(snapshot, query, marks).search(
+        scorer.estimates, scorer.shortlist, scorer.score, query.search.limit, query.search.min_score
+    )
 
 
-def score(snapshot: Snapshot, query: Query, marks: Marks, rows: Rows) -> Ranking:
-    """The exact scores of these rows. None depends on which other rows are asked for."""
-    described = words.score(snapshot, query, rows)
-    if len(marks.relevant) or len(marks.irrelevant):
-        return _revised(snapshot, query, marks, described)
-    if not len(query.examples):
-        return described
-    likeness = resemblance(snapshot, query.examples, rows)
-    scores = PRODUCT.all_of((described.scores, likeness)) if query.words else likeness
-    return Ranking(rows, scores, described.explanation | {"like the example": likeness})
+class Scorer:
+    """What a query and its marks make of any row. No score depends on which other rows are asked for."""
+
+    def __init__(self, snapshot: Snapshot, query: Query, marks: Marks) -> None:
+        self._snapshot, self._query, self._marks = snapshot, query, marks
+        self._words = Words(snapshot, query)
+        self._is_revised = bool(len(marks.relevant) or len(marks.irrelevant))
+        self._trust, self._taste = 0.0, None
+        if self._is_revised:
+            self._trust, preference = self._learn()
+            self._taste = Taste(snapshot, preference, PULL, query.exact)
+        elif len(query.examples):
+            self._taste = Taste.of_examples(snapshot, query.examples, query.exact)
+
+    @property
+    def shortlist(self) -> int:
+        """How many of the best rows by their estimates hold the best page. Some estimates are rougher."""
+        if self._taste is None:
+            return 1024 if self._query.likes else 256
+        return 256 if self._query.words is None and len(self._taste.preference.centres) == 1 else 1024
+
+    def estimates(self) -> Floats:
+        if self._taste and self._query.words is None:
+            return self._taste.leanings
+        return estimate_all(self._snapshot, lambda block: self._scores(block)[0])
+
+    def score(self, rows: Rows) -> Ranking:
+        scores, explanation = self._scores(rows)
+        if not (self._is_revised and self._taste):
+            return Ranking(rows, scores, explanation)
+        # A marked image stays on its own side of 0.5, and how far shows whether the other marks agree.
+        ticked = np.isin(rows, self._marks.relevant, kind="sort")
+        marked = ticked | np.isin(rows, self._marks.irrelevant, kind="sort")
+        scores = np.where(marked, (scores + ticked) / 2, scores)
+        return Ranking(rows, scores, explanation, self._taste.preference.shares)
+
+    def _scores(self, part: Part) -> tuple[Floats, dict[str, Floats]]:
+        words, memberships = self._query.words, self._words.memberships(part)
+        explanation = {label(clause): values for clause, values in memberships.items()}
+        fits = PRODUCT.evaluate(words, memberships) if words else np.empty(0, np.float32)
+        if self._taste is None:
+            return fits, explanation
+        if not self._is_revised:
+            likeness = explanation["like the example"] = self._taste.resemblance(part)
+            return PRODUCT.all_of((fits, likeness)) if words else likeness, explanation
+        preferences = self._taste.values(part) + (self._trust * fits if words else 0)
+        learned = explanation["your marks"] = membership(preferences, WANTED)
+        return learned * _allowed(words, memberships) if words else learned, explanation
+
+    def _learn(self) -> tuple[float, Preference]:
+        """The weight of the words, and what the marks add to them. The query's examples count as ticked."""
+        query, fusion = self._query, self._snapshot.statistics.fusion
+        marked = np.concatenate((self._marks.relevant, self._marks.irrelevant))
+        ticked = np.arange(len(marked)) < len(self._marks.relevant)
+        trust, targets = 0.0, ticked.astype(np.float32)
+        if query.words:
+            fits = PRODUCT.evaluate(query.words, self._words.memberships(marked))
+            # Words that the ticked images do not fit were a poor description, and count for less.
+            trust = TRUST_IN_WORDS * float((1 + fits[ticked].sum()) / (1 + ticked.sum()))
+            targets -= trust * fits
+        vectors = np.vstack((fusion.vectors(query.examples), self._snapshot.gather("vectors", marked)))
+        targets = np.concatenate((np.ones(len(query.examples), np.float32), targets))
+        return trust, Preference.fit(vectors, targets, fusion.facets, NOISE)
 
 
-def learn(snapshot: Snapshot, query: Query, marks: Marks) -> tuple[float, Preference]:
-    """The weight of the words, and what the marks add to them. The query's examples count as ticked."""
-    fusion = snapshot.statistics.fusion
-    marked = np.concatenate((marks.relevant, marks.irrelevant))
-    ticked, fits = np.isin(marked, marks.relevant), words.score(snapshot, query, marked).scores
-    # Words that the ticked images do not fit were a poor description, and count for less.
-    trust = TRUST_IN_WORDS * float((1 + fits[ticked].sum()) / (1 + ticked.sum())) if query.words else 0.0
-    vectors = np.vstack((fusion.vectors(query.examples), snapshot.gather("vectors", marked)))
-    targets = np.concatenate((np.ones(len(query.examples), np.float32), ticked - trust * fits))
-    return trust, Preference.fit(vectors, targets, fusion.facets, NOISE)
-
-
-def _revised(snapshot: Snapshot, query: Query, marks: Marks, described: Ranking) -> Ranking:
-    rows = described.rows
-    trust, preference = learn(snapshot, query, marks)
-    learned = membership(trust * described.scores + preferred(snapshot, preference, rows, PULL), WANTED)
-    scores = learned * _allowed(query.words, described) if query.words else learned.copy()
-    # A marked image stays on its own side of 0.5, and how far shows whether the other marks agree.
-    ticked = np.isin(rows, marks.relevant)
-    marked = ticked | np.isin(rows, marks.irrelevant)
-    scores[marked] = (scores[marked] + ticked[marked]) / 2
-    return Ranking(rows, scores, described.explanation | {"your marks": learned}, preference.shares)
-
-
-def _allowed(node: Node, described: Ranking) -> Floats:
+def _allowed(node: Node, memberships: Memberships) -> Floats:
     """1 where the conditions hold: the terms, and whatever is ruled out. No mark overrides those.
 
     A concept that is asked for counts as true here, since ticks show better than a phrase what was meant.
     """
-    memberships = {clause: described.explanation[label(clause)] for clause in tree.clauses(node)}
-    for clause in memberships:
-        if not isinstance(clause, Term) and _is_asked_for(clause, node):
-            memberships[clause] = np.ones_like(described.scores)
-    return np.asarray(np.minimum(MIN_MAX.evaluate(node, memberships) / HOLDS, 1) ** STRICTNESS)
+    conditions = {
+        clause: np.ones_like(values)
+        if not isinstance(clause, Term) and _is_asked_for(clause, node)
+        else values
+        for clause, values in memberships.items()
+    }
+    return np.asarray(np.minimum(MIN_MAX.evaluate(node, conditions) / HOLDS, 1) ** STRICTNESS)
 
 
 def _is_asked_for(clause: Clause, node: Node, negated: bool = False) -> bool:

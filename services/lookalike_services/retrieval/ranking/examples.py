@@ -1,56 +1,85 @@
 """How much images resemble examples, or whatever else a preference was learned from."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lookalike_services.core.layout import Floats, Records
 from lookalike_services.core.learning import Preference, membership
 from lookalike_services.core.neighbours import smoothed
 from lookalike_services.retrieval.ranking.ranking import Ranking
+from lookalike_services.retrieval.ranking.shortlist import estimate_all, top_rows
 from lookalike_services.retrieval.replica.lookup import Rows
-from lookalike_services.retrieval.replica.snapshot import Snapshot
+from lookalike_services.retrieval.replica.snapshot import Part, Snapshot
 
-SHORTLIST = 768
+CANDIDATES = 768
 POOL = 256
 """The best rows, which are smoothed together. Their number is fixed, so no score depends on the limit."""
+
+MARGIN = 1.5
+"""How many more rows are taken by estimates, which are slightly off, than are wanted."""
 
 NOISE = 0.1
 PULL = 0.8
 SAME_KIND = 0.09
 """The preference at which images stop being the same kind of thing as the examples."""
 
-_BATCH = 8192
+
+class Taste:
+    """A preference over one collection, smoothed among the rows that it likes best."""
+
+    def __init__(self, snapshot: Snapshot, preference: Preference, pull: float, exact: bool) -> None:
+        self._snapshot = snapshot
+        self.preference = preference
+        direction = preference.direction
+        self.leanings = self._leanings(direction, exact)
+        """For every row, its dot product with the preference's direction. The best rows lean most."""
+
+        wanted = POOL if len(preference.centres) == 1 else CANDIDATES  # one centre ranks as its direction
+        self._rows = top_rows(
+            snapshot, self.leanings, snapshot.live, wanted if exact else int(MARGIN * wanted)
+        )
+        vectors = snapshot.gather("vectors", self._rows)
+        self._values = preference.apply(vectors)
+        leanings = vectors @ direction
+        self._curve = _curve(leanings, self._values)
+        nearest = Ranking(self._rows, leanings).best(snapshot, wanted).rows
+        best = Ranking(nearest, self._values[np.searchsorted(self._rows, nearest)]).best(snapshot, POOL)
+        pool = np.searchsorted(self._rows, best.rows)
+        self._values[pool] = smoothed(vectors[pool], best.scores, pull)
+
+    @classmethod
+    def of_examples(cls, snapshot: Snapshot, examples: Records, exact: bool) -> "Taste":
+        fusion = snapshot.statistics.fusion
+        targets = np.ones(len(examples), np.float32)
+        return cls(
+            snapshot, Preference.fit(fusion.vectors(examples), targets, fusion.facets, NOISE), PULL, exact
+        )
+
+    def values(self, part: Part) -> Floats:
+        if isinstance(part, slice):
+            return self._curve(self.leanings[part])
+        known = np.isin(part, self._rows, kind="sort")
+        values = np.empty(len(part), np.float32)
+        values[known] = self._values[np.searchsorted(self._rows, part[known])]
+        values[~known] = self._snapshot.apply(self.preference.apply, "vectors", part[~known])
+        return values
+
+    def resemblance(self, part: Part) -> Floats:
+        """The membership in "like these examples"."""
+        return membership(self.values(part), SAME_KIND)
+
+    def _leanings(self, direction: Floats, exact: bool) -> Floats:
+        snapshot = self._snapshot
+        if exact:
+            every: Rows = np.arange(len(snapshot.live))
+            return snapshot.products("vectors", direction, every)
+        return estimate_all(snapshot, lambda block: snapshot.products("vectors", direction, block))
 
 
-def resemblance(snapshot: Snapshot, examples: Records, rows: Rows | None = None) -> Floats:
-    """The membership of these rows, or of all, in "like these"."""
-    fusion = snapshot.statistics.fusion
-    vectors = fusion.vectors(examples)
-    preference = Preference.fit(vectors, np.ones(len(examples), np.float32), fusion.facets, NOISE)
-    if rows is None:
-        rows = np.arange(len(snapshot.live))
-    return membership(preferred(snapshot, preference, rows, PULL), SAME_KIND)
-
-
-def preferred(snapshot: Snapshot, preference: Preference, rows: Rows, pull: float) -> Floats:
-    """The preference for these rows, smoothed where they are among the collection's best."""
-    shortlist = _shortlist(snapshot, preference.direction)
-    pool = Ranking(shortlist, _applied(snapshot, preference, shortlist)).best(snapshot, POOL)
-    drawn = smoothed(snapshot.gather("vectors", pool.rows), pool.scores, pull)
-    values = _applied(snapshot, preference, rows)
-    pooled = np.flatnonzero(np.isin(rows, pool.rows))
-    order = np.argsort(pool.rows)
-    values[pooled] = drawn[order[np.searchsorted(pool.rows, rows[pooled], sorter=order)]]
-    return values
-
-
-def _shortlist(snapshot: Snapshot, direction: Floats) -> Rows:
-    live = np.flatnonzero(snapshot.live)
-    return Ranking(live, (snapshot.columns["vectors"] @ direction)[live]).best(snapshot, SHORTLIST).rows
-
-
-def _applied(snapshot: Snapshot, preference: Preference, rows: Rows) -> Floats:
-    values = np.empty(len(rows), np.float32)
-    for start in range(0, len(rows), _BATCH):
-        batch = slice(start, start + _BATCH)
-        values[batch] = preference.apply(snapshot.gather("vectors", rows[batch]))
-    return values
+def _curve(leanings: Floats, values: Floats) -> Callable[[Floats], Floats]:
+    """A rising curve from any row's leaning to its likely preference, through the mean of these rows."""
+    count = max(len(values), 1)
+    leaning, value = max(float(leanings.sum()) / count, 1e-6), float(values.sum()) / count
+    bend = max(value - Preference.SLOPE * leaning, 0) / leaning**2
+    return lambda each: np.asarray(each * (Preference.SLOPE + bend * np.maximum(each, 0)), np.float32)

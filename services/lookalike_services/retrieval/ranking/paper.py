@@ -1,10 +1,11 @@
 """The papers' methods: fuzzy texture queries, two feature levels, database revision and query description."""
 
+from functools import partial
+
 import numpy as np
 
 from lookalike_services.core.layout import Floats, Records
 from lookalike_services.core.levels import level1_rows, level2, qd_distances
-from lookalike_services.core.terms import TEXTURE_TERMS
 from lookalike_services.retrieval.language import tree
 from lookalike_services.retrieval.language.logic import MIN_MAX
 from lookalike_services.retrieval.language.tree import Clause, Like
@@ -13,10 +14,12 @@ from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.ranking import words
 from lookalike_services.retrieval.ranking.ranking import Marks, Ranking
 from lookalike_services.retrieval.ranking.selection import Selection
+from lookalike_services.retrieval.ranking.shortlist import estimate_all
 from lookalike_services.retrieval.replica.lookup import Rows
-from lookalike_services.retrieval.replica.snapshot import Snapshot
+from lookalike_services.retrieval.replica.snapshot import Part, Snapshot
 
 LEVEL1, LEVEL2, RETRIEVAL_SET = 200, 100, 10
+SHORTLIST = 512
 _HALF_SIMILAR = 4.0  # about the distance, at either level, from a picture to the edge of its kind
 
 
@@ -25,17 +28,25 @@ def search(snapshot: Snapshot, query: Query) -> Ranking:
     cutoffs = query.search.cutoffs
     keep = max(cutoffs.level2 or LEVEL2, query.search.limit)
     selection = Selection.of(snapshot, query)
-    rows = np.flatnonzero(selection.mask)
-    if len(query.examples):
-        nearness = -_level1(snapshot, query.examples, snapshot.columns["level1"])[rows]
-        rows = selection.best(Ranking(rows, nearness), max(cutoffs.level1 or LEVEL1, keep)).rows
-    return selection.best(_score(snapshot, query, rows), keep, query.search.min_score)
+    score = partial(_score, snapshot, query)
+    if not len(query.examples):
+        fits = partial(estimate_all, snapshot, lambda block: _fit(snapshot, query, block)[0])
+        return selection.search(fits, SHORTLIST, score, keep, query.search.min_score)
+    nearness = estimate_all(
+        snapshot, lambda block: -_level1(snapshot, query.examples, snapshot.gather("level1", block))
+    )
+    passed = selection.search(
+        lambda: nearness, 0, lambda rows: Ranking(rows, nearness[rows]), max(cutoffs.level1 or LEVEL1, keep)
+    )
+    return selection.best(score(passed.rows), keep, query.search.min_score)
 
 
 def revise(snapshot: Snapshot, query: Query, database: Ranking, marks: Marks, describe: bool) -> Ranking:
     """Database revision: ticked images first, rejected ones gone. With `describe`, query description too."""
     rest = database.take(
-        np.flatnonzero(~np.isin(database.rows, np.concatenate((marks.relevant, marks.irrelevant))))
+        np.flatnonzero(
+            ~np.isin(database.rows, np.concatenate((marks.relevant, marks.irrelevant)), kind="sort")
+        )
     )
     if describe and len(marks.relevant):
         votes = _votes(
@@ -44,7 +55,7 @@ def revise(snapshot: Snapshot, query: Query, database: Ranking, marks: Marks, de
         order = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)]
         rest = Ranking(rest.rows[order], (votes[order] / len(marks.relevant)).astype(np.float32))
     # Images that were passed over stay in the database, behind those not yet seen.
-    rest = rest.take(np.argsort(np.isin(rest.rows, marks.passed), kind="stable"))
+    rest = rest.take(np.argsort(np.isin(rest.rows, marks.passed, kind="sort"), kind="stable"))
     scores = np.concatenate((np.ones(len(marks.relevant), np.float32), rest.scores))
     return Ranking(np.concatenate((marks.relevant, rest.rows)), np.minimum.accumulate(scores))
 
@@ -66,13 +77,7 @@ def _votes(snapshot: Snapshot, ticked: Rows, others: Rows, set_size: int) -> Row
 
 
 def _score(snapshot: Snapshot, query: Query, rows: Rows) -> Ranking:
-    explanation, scores = {}, np.ones(len(rows), np.float32)
-    if query.words:
-        memberships = {
-            clause: _membership(snapshot, query, clause, rows) for clause in tree.clauses(query.words)
-        }
-        explanation = {label(clause): values for clause, values in memberships.items()}
-        scores = MIN_MAX.evaluate(query.words, memberships)
+    scores, explanation = _fit(snapshot, query, rows) if query.words else (np.ones(len(rows), np.float32), {})
     if len(query.examples):
         records = snapshot.gather("features", rows)
         shape = np.min([level2(example, records) for example in query.examples[:, None]], axis=0)
@@ -84,12 +89,19 @@ def _score(snapshot: Snapshot, query: Query, rows: Rows) -> Ranking:
     return Ranking(rows, scores, explanation)
 
 
-def _membership(snapshot: Snapshot, query: Query, clause: Clause, rows: Rows) -> Floats:
+def _fit(snapshot: Snapshot, query: Query, part: Part) -> tuple[Floats, dict[str, Floats]]:
+    """The membership in the words, and in each of their clauses."""
+    assert query.words
+    memberships = {clause: _membership(snapshot, query, clause, part) for clause in tree.clauses(query.words)}
+    return MIN_MAX.evaluate(query.words, memberships), {
+        label(clause): values for clause, values in memberships.items()
+    }
+
+
+def _membership(snapshot: Snapshot, query: Query, clause: Clause, part: Part) -> Floats:
     if isinstance(clause, Like):
-        return _similarity(_level1(snapshot, query.likes[clause], snapshot.gather("level1", rows)))
-    if str(clause) in TEXTURE_TERMS:
-        return np.asarray(snapshot.columns["paper_terms"][rows, TEXTURE_TERMS.index(str(clause))])
-    return words.shared_membership(snapshot, query, clause, rows)
+        return _similarity(_level1(snapshot, query.likes[clause], snapshot.gather("level1", part)))
+    return words.membership(snapshot, query, clause, part, "paper_terms")
 
 
 def _level1(snapshot: Snapshot, examples: Records, rows: Records) -> Floats:

@@ -6,38 +6,37 @@ from lookalike_services.core.appearance import APPEARANCE_TERMS
 from lookalike_services.core.layout import Floats
 from lookalike_services.core.terms import TEXTURE_TERMS
 from lookalike_services.retrieval.language import tree
-from lookalike_services.retrieval.language.logic import PRODUCT
 from lookalike_services.retrieval.language.tree import Clause, Concept, Like
-from lookalike_services.retrieval.language.vocabulary import label
 from lookalike_services.retrieval.query import Query
-from lookalike_services.retrieval.ranking.examples import resemblance
-from lookalike_services.retrieval.ranking.ranking import Ranking
-from lookalike_services.retrieval.replica.lookup import Rows
-from lookalike_services.retrieval.replica.snapshot import Snapshot
+from lookalike_services.retrieval.ranking.examples import Taste
+from lookalike_services.retrieval.replica.snapshot import Part, Snapshot
+
+Memberships = dict[Clause, Floats]
 
 
-def score(snapshot: Snapshot, query: Query, rows: Rows) -> Ranking:
-    """The rows' memberships in the words, and in each of their clauses."""
-    if query.words is None:
-        return Ranking(rows, np.ones(len(rows), np.float32))
-    memberships = {clause: _membership(snapshot, query, clause, rows) for clause in tree.clauses(query.words)}
-    explanation = {label(clause): values for clause, values in memberships.items()}
-    return Ranking(rows, PRODUCT.evaluate(query.words, memberships), explanation)
+class Words:
+    def __init__(self, snapshot: Snapshot, query: Query) -> None:
+        self._snapshot = snapshot
+        self._query = query
+        self._clauses = tree.clauses(query.words)
+        self._tastes = {
+            like: Taste.of_examples(snapshot, record, query.exact) for like, record in query.likes.items()
+        }
+
+    def memberships(self, part: Part) -> Memberships:
+        return {clause: self._membership(clause, part) for clause in self._clauses}
+
+    def _membership(self, clause: Clause, part: Part) -> Floats:
+        if isinstance(clause, Like):
+            return self._tastes[clause].resemblance(part)
+        return membership(self._snapshot, self._query, clause, part, "terms")
 
 
-def shared_membership(snapshot: Snapshot, query: Query, clause: Clause, rows: Rows) -> Floats:
-    """Membership in a clause that means the same under every method: a concept, or an appearance term."""
+def membership(snapshot: Snapshot, query: Query, clause: Clause, part: Part, textures: str) -> Floats:
+    """In a concept or a term. `textures` is the column of texture terms, which each method has its own of."""
     if isinstance(clause, Concept):
-        vector, subjects = query.concepts[clause], snapshot.columns["subjects"]
-        # Copying most of a column costs more than multiplying all of it.
-        evidence = subjects[rows] @ vector if 4 * len(rows) < len(subjects) else (subjects @ vector)[rows]
-        return snapshot.statistics.concepts.memberships(vector, evidence)
-    return np.asarray(snapshot.columns["appearance_terms"][rows, APPEARANCE_TERMS.index(str(clause))])
-
-
-def _membership(snapshot: Snapshot, query: Query, clause: Clause, rows: Rows) -> Floats:
-    if isinstance(clause, Like):
-        return resemblance(snapshot, query.likes[clause], rows)
+        vector = query.concepts[clause]
+        return snapshot.statistics.concepts.memberships(vector, snapshot.products("subjects", vector, part))
     if str(clause) in TEXTURE_TERMS:
-        return np.asarray(snapshot.columns["terms"][rows, TEXTURE_TERMS.index(str(clause))])
-    return shared_membership(snapshot, query, clause, rows)
+        return np.asarray(snapshot.columns[textures][part, TEXTURE_TERMS.index(str(clause))])
+    return np.asarray(snapshot.columns["appearance_terms"][part, APPEARANCE_TERMS.index(str(clause))])

@@ -1,5 +1,6 @@
 """One append-only array in a memory-mapped file."""
 
+import errno
 import mmap
 import os
 import weakref
@@ -7,7 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
+
+from lookalike_services.core.kernel import kernel
+
+WIDE_ROW_BYTES = 1024
+LARGE_BYTES = 64 << 20
+
+_pread: Any = types.ExternalFunction(
+    "pread", types.ssize_t(types.intc, types.uintp, types.size_t, types.int64)
+)
 
 
 class Column:
@@ -27,6 +38,19 @@ class Column:
     def view(self) -> NDArray[Any]:
         return self._rows[: self.count]
 
+    def gather(self, rows: NDArray[np.int64]) -> NDArray[Any]:
+        """Wide rows of a large column are read, not mapped: touching one would map its neighbours too."""
+        if self._row.itemsize < WIDE_ROW_BYTES or self.count * self._row.itemsize < LARGE_BYTES:
+            return self._rows.take(rows, axis=0)
+        gathered = np.empty(len(rows), self._row)
+        if not _read_rows(self._file, np.array(rows, np.int64), self._row.itemsize, gathered.ctypes.data):
+            raise OSError(errno.EIO, "a column of the replica cannot be read")
+        return gathered
+
+    def release(self) -> None:
+        """Gives back the pages that a pass over the whole column has mapped."""
+        self._mapping.madvise(mmap.MADV_DONTNEED)
+
     def append(self, rows: NDArray[Any]) -> None:
         if self.count + len(rows) > len(self._rows):
             self._map(2 * (self.count + len(rows)))
@@ -45,4 +69,18 @@ class Column:
         """The spare capacity is a hole in the file, and takes no disk."""
         size = capacity * self._row.itemsize
         os.ftruncate(self._file, size)
-        self._rows = np.frombuffer(mmap.mmap(self._file, size, access=mmap.ACCESS_READ), self._row)
+        self._mapping = mmap.mmap(self._file, size, access=mmap.ACCESS_READ)
+        self._rows = np.frombuffer(self._mapping, self._row)
+
+
+@kernel
+def _read_rows(file: int, rows: NDArray[np.int64], size: int, address: int) -> bool:
+    """One read for each run of consecutive rows, without the GIL."""
+    start = 0
+    for end in range(1, len(rows) + 1):
+        if end == len(rows) or rows[end] != rows[end - 1] + 1 or end - start == 4096:
+            wanted = (end - start) * size
+            if _pread(file, address + start * size, wanted, rows[start] * size) != wanted:
+                return False
+            start = end
+    return True

@@ -156,7 +156,9 @@ class Generation:
 
     def _publish(self, position: Position) -> None:
         views = {name: column.view() for name, column in self._columns.items()}
-        self.snapshot = Snapshot(position, self.model, self._statistics, views, self._live, self._lookup)
+        self.snapshot = Snapshot(
+            position, self.model, self._statistics, views, self._columns, self._live, self._lookup
+        )
 
     def _counts(self) -> dict[str, int]:
         return {name: column.count for name, column in self._columns.items()}

@@ -1,16 +1,23 @@
 """One state of a collection, which never changes under the search that reads it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.v1 import common_pb2, indexer_pb2
-from lookalike_services.core.layout import Layout
+from lookalike_services.core.layout import Floats, Layout
 from lookalike_services.core.models import layout_for
 from lookalike_services.core.statistics import Statistics
+from lookalike_services.retrieval.replica.column import LARGE_BYTES, Column
 from lookalike_services.retrieval.replica.lookup import Lookup, Mask, Rows, keys_of
+
+Part = Rows | slice
+"""Chosen rows, whose values are wanted exactly; or a block of the first pass, for which estimates will do."""
+
+_BATCH = 4096
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,7 @@ class Snapshot:
     """The variant whose vectors the collection holds, or "none"."""
     statistics: Statistics
     columns: Mapping[str, NDArray[Any]]
+    files: Mapping[str, Column]
     live: Mask
     """For each row, whether its image has been neither deleted nor replaced."""
     lookup: Lookup
@@ -32,8 +40,25 @@ class Snapshot:
         """The row of each id, or -1 where the collection lacks it."""
         return self.lookup.find(keys_of(ids), self.columns["keys"], self.live)
 
-    def gather(self, column: str, rows: Rows) -> NDArray[Any]:
-        return self.columns[column][rows]
+    def gather(self, column: str, part: Part) -> NDArray[Any]:
+        return self.columns[column][part] if isinstance(part, slice) else self.files[column].gather(part)
+
+    def apply(self, function: Callable[[NDArray[Any]], Floats], column: str, rows: Rows) -> Floats:
+        """A value for each row, from a column that is gathered a batch at a time."""
+        values = np.empty(len(rows), np.float32)
+        for start in range(0, len(rows), _BATCH):
+            values[start : start + _BATCH] = function(self.gather(column, rows[start : start + _BATCH]))
+        return values
+
+    def products(self, column: str, direction: Floats, part: Part) -> Floats:
+        """The dot products of a column's vectors with one direction."""
+        if isinstance(part, slice):
+            codes, steps = self.columns[f"{column}_codes"][part], self.columns[f"{column}_steps"][part]
+            return self.statistics.sketches[column].products(direction, codes, steps)
+        vectors = self.columns[column]
+        if len(vectors) < 4 * len(part) and vectors.nbytes < LARGE_BYTES:  # cheaper than copying most of it
+            return np.asarray((vectors @ direction)[part])
+        return self.apply(lambda gathered: gathered @ direction, column, part)
 
     def packed_images(self, rows: Rows) -> list[bytes]:
         text = self.columns["image_bytes"].data

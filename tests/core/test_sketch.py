@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from lookalike_services.core.sketch import Sketch
+
+
+@pytest.mark.parametrize("dimensions", [192, 384, 768])
+def test_estimates_are_close_even_for_the_nearest_vectors(dimensions):
+    rng = np.random.default_rng(0)
+    vectors = (1 + rng.normal(size=(2000, dimensions)) * rng.uniform(0.1, 3, dimensions)).astype(np.float32)
+    vectors[7] = vectors.mean(axis=0) + np.sign(rng.normal(size=dimensions)) * vectors.std(
+        axis=0
+    )  # the longest code
+    sketch = Sketch.fit(vectors)
+    codes, steps = sketch.encode(vectors)
+    for direction in (vectors[0], (vectors[7] - sketch.mean) / sketch.deviations**2):
+        exact = vectors @ direction
+        errors = sketch.products(direction, codes, steps) - exact
+        assert errors.std() < 0.16 * exact.std()
+        assert np.abs(errors).max() < 0.2 * np.abs(exact - exact.mean()).max()
+
+
+def test_identical_vectors_and_no_direction_give_numbers():
+    vectors = np.ones((3, 192), np.float32)
+    sketch = Sketch.fit(vectors)
+    encoded = sketch.encode(vectors)
+    assert sketch.products(vectors[0], *encoded) == pytest.approx(192)
+    assert sketch.products(0 * vectors[0], *encoded) == pytest.approx(0)
