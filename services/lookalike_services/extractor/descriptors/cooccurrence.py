@@ -1,6 +1,5 @@
 """The grey-level co-occurrence statistics of Sreedevi's database revision paper, section II.A."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,18 +18,28 @@ def cooccurrence(grey: Pixels) -> Floats:
 
     Each is the mean over four symmetric matrices, of neighbours at 0, 45, 90 and 135 degrees.
     """
-    levels = grey // (256 // LEVELS)
-    padded = np.asarray(
-        cv2.copyMakeBorder(levels, 0, 1, 1, 1, cv2.BORDER_CONSTANT, value=(LEVELS,)), np.uint8
-    )
-    triples = np.zeros((2, LEVELS, _SLOTS, _SLOTS), np.uint32)
-    _count_triples(padded, np.empty((2, grey.shape[1]), np.uint16), triples.reshape(2, -1))
-    directed = np.concatenate((triples.sum(axis=2), triples.sum(axis=3)))[..., :LEVELS]
+    directed = _count_pairs(grey)
     symmetric = (directed + directed.transpose(0, 2, 1)).reshape(4, -1)
     matrices = symmetric / symmetric.sum(axis=1, keepdims=True)
     seen, mean = matrices[matrices > 0], matrices.sum(axis=0) / 4
     energy, entropy = seen @ seen / 4, -seen @ np.log(seen) / 4
     return np.array([energy, entropy, mean @ _SQUARED_GAPS, mean @ (1 / (1 + _SQUARED_GAPS))], np.float32)
+
+
+@kernel
+def _count_pairs(grey: Pixels) -> NDArray[np.uint32]:
+    height, width = grey.shape
+    padded = np.full((height + 1, width + 2), LEVELS, np.uint8)
+    for y in range(height):
+        for x in range(width):
+            padded[y, x + 1] = grey[y, x] // (256 // LEVELS)
+    triples = np.zeros((2, LEVELS, _SLOTS, _SLOTS), np.uint32)
+    _count_triples(padded, np.empty((2, width), np.uint16), triples.reshape(2, -1))
+    pairs = np.zeros((4, LEVELS, _SLOTS), np.uint32)
+    for half, level, first, second in np.ndindex(triples.shape):
+        pairs[half, level, second] += triples[half, level, first, second]
+        pairs[2 + half, level, first] += triples[half, level, first, second]
+    return pairs[:, :, :LEVELS]
 
 
 @kernel

@@ -10,7 +10,7 @@ from lookalike_services.extractor.scaling import Pixels
 
 FILTERS = 5
 
-_GAINS = np.array([1 / 8, 1 / 8, 0.5**0.5 / 8, 0.5**0.5 / 8, 1 / 4], np.float32)[:, None, None]
+_GAINS = np.array([1 / 8, 1 / 8, 0.5**0.5 / 8, 0.5**0.5 / 8, 1 / 4], np.float32)
 
 
 def responses(plane: Pixels, cells: tuple[int, ...]) -> Floats:
@@ -23,13 +23,25 @@ def responses(plane: Pixels, cells: tuple[int, ...]) -> Floats:
     if side not in (1, 2, 4, 8, 16) or plane.shape != (side * cells[0], side * cells[1]):
         raise ValueError(f"a plane of shape {plane.shape} does not divide into {cells} square cells")
     padded = np.asarray(cv2.copyMakeBorder(plane, 1, 1, 1, 1, cv2.BORDER_REFLECT_101), np.uint8)
-    strips = np.zeros((cells[0], FILTERS, plane.shape[1]), np.int16)
+    means = np.empty((FILTERS, *cells), np.float32)
+    _average(padded, side, means)
+    return means
+
+
+@kernel
+def _average(padded: Pixels, side: int, means: Floats) -> None:
+    _, rows, columns = means.shape
+    strips = np.zeros((rows, FILTERS, columns * side), np.int16)
     _sum_strips(padded, strips)
-    sums = strips.transpose(1, 0, 2).astype(np.float32, order="C")
-    while sums.shape[2] > cells[1]:
-        wide, sums = sums, np.empty((FILTERS, cells[0], sums.shape[2] // 2), np.float32)
-        _add_pairs(wide.ravel(), sums.ravel())
-    return sums * (_GAINS / np.float32(side * side))
+    sums = strips.ravel().astype(np.float32)
+    while len(sums) > means.size:
+        sums = _add_pairs(sums)
+    cells = sums.reshape(rows, FILTERS, columns)
+    for row in range(rows):
+        for kind in range(FILTERS):
+            gain = _GAINS[kind] / np.float32(side * side)
+            for column in range(columns):
+                means[kind, row, column] = cells[row, kind, column] * gain
 
 
 @kernel
@@ -51,6 +63,8 @@ def _sum_strips(padded: Pixels, strips: NDArray[np.int16]) -> None:
 
 
 @kernel
-def _add_pairs(values: Floats, sums: Floats) -> None:
+def _add_pairs(values: Floats) -> Floats:
+    sums = np.empty(len(values) // 2, np.float32)
     for index in range(len(sums)):
         sums[index] = values[2 * index] + values[2 * index + 1]
+    return sums

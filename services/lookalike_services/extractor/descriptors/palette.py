@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike_services.core.kernel import kernel
-from lookalike_services.extractor.descriptors.counting import counts, shares
+from lookalike_services.core.layout import Floats
+from lookalike_services.extractor.descriptors.counting import shares
 from lookalike_services.extractor.scaling import Pixels
 
 GREYS = 8
@@ -21,12 +22,26 @@ def palette(hsv: Pixels) -> NDArray[np.uint8]:
     saturations and three values. Shares are stored as 255 times their fourth root, so that a small
     patch of a rare colour is not lost beside the background.
     """
-    colours = np.empty(hsv.shape[:2], np.uint8)
+    return np.rint(255 * shares(_count_patches(hsv)) ** 0.25).astype(np.uint8)
+
+
+@kernel
+def _count_patches(hsv: Pixels) -> Floats:
+    height, width, _ = hsv.shape
+    colours = np.empty((height, width), np.uint8)
     _name_colours(hsv.ravel(), colours.ravel())
-    inner = colours[1:-1, 1:-1]
-    interior = (inner == colours[:-2, 1:-1]) & (inner == colours[2:, 1:-1])
-    interior &= (inner == colours[1:-1, :-2]) & (inner == colours[1:-1, 2:])
-    return np.rint(255 * shares(counts(inner * 2 + interior, 2 * COLOURS)) ** 0.25).astype(np.uint8)
+    codes, histogram = np.empty(width - 2, np.uint8), np.zeros(2 * COLOURS, np.uint32)
+    for y in range(1, height - 1):
+        above, level, below = colours[y - 1], colours[y], colours[y + 1]
+        for x in range(len(codes)):
+            own = level[x + 1]
+            interior = (
+                (own == above[x + 1]) & (own == below[x + 1]) & (own == level[x]) & (own == level[x + 2])
+            )
+            codes[x] = 2 * own + interior
+        for code in codes:
+            histogram[code] += 1
+    return histogram.astype(np.float32)
 
 
 @kernel

@@ -15,10 +15,12 @@ SECTORS = 36
 FEWEST_CYCLES = 4
 """Waves that cross the picture fewer times are its lighting and layout, not its texture."""
 
+_WINDOW_RANKS = np.linspace(0, 1, tamura.SIZES)
+
 
 def perceived(levels: Sequence[Pixels]) -> Floats:
     """Shape (3,): coarseness, contrast and directionality from a `pyramid`, each from 0 to 1."""
-    coarseness = tamura.coarseness(levels[0]) @ np.linspace(0, 1, tamura.SIZES)
+    coarseness = tamura.coarseness(levels[0]) @ _WINDOW_RANKS
     contrast = cv2.meanStdDev(levels[0])[1].item() / 127.5
     return np.array([coarseness, contrast, directionality(levels[1])], np.float32)
 
