@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import os
+import sys
 from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -31,13 +33,14 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 PHRASES_PER_REQUEST = 1024
+INGEST_NICENESS = 5  # a quarter of a contested core, so that a busy machine does not starve the ingest
 
 
 class Extractor(Service):
     def __init__(self, settings: Settings, folder: Path, peers: Peers) -> None:
         super().__init__(settings, folder, peers)
         # Queries have threads of their own, so that they never wait in line behind an ingest.
-        self._for_ingest = ThreadPoolExecutor(settings.threads, "ingest")
+        self._for_ingest = ThreadPoolExecutor(settings.threads, "ingest", _give_way)
         self._for_queries = ThreadPoolExecutor(settings.threads, "query")
         self._budget = Budget(settings.decoding_mib << 20)
         self._models = Library(settings)
@@ -73,9 +76,22 @@ class Extractor(Service):
             pool.shutdown(cancel_futures=True)
 
 
+def _give_way() -> None:
+    """Lets searches take the cores from this thread. Only Linux gives each thread a priority of its own."""
+    if sys.platform == "linux":
+        os.nice(INGEST_NICENESS)
+
+
 async def _each(pool: ThreadPoolExecutor, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
-    loop = asyncio.get_running_loop()
-    return await asyncio.gather(*(loop.run_in_executor(pool, work, item) for item in items))
+    futures = [pool.submit(work, item) for item in items]
+    try:
+        for future in reversed(futures):  # last first, so that the event loop is not woken for each
+            if not future.done():
+                await asyncio.wrap_future(future)
+        return [future.result() for future in futures]
+    finally:
+        for future in futures:
+            future.cancel()
 
 
 def _with_embedding(layout: Layout, embed: Callable[[Pixels], Floats], pixels: Pixels) -> Records:
