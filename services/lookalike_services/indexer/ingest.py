@@ -7,6 +7,7 @@ from lookalike import limits
 from lookalike.v1 import common_pb2, extractor_pb2
 from lookalike.v1 import indexer_pb2 as pb
 from lookalike_services.indexer.images import Description, Images
+from lookalike_services.indexer.intake import Intake
 from lookalike_services.indexer.validation import check_image
 from lookalike_services.runtime.errors import ServiceError, check_layout, check_limit, unmet
 from lookalike_services.runtime.peers import Peers
@@ -22,7 +23,6 @@ _ID_TAKEN = unmet(
 class Batch:
     request: pb.AddImagesRequest
     """Its images name their pictures by hash."""
-    model: str
     layout: str
     ticket: bytes | None = None
     refused: dict[int, common_pb2.Failure] = field(default_factory=dict)
@@ -31,22 +31,25 @@ class Batch:
     """By content hash. Stored ones are copied here, since their images may be gone by the commit."""
 
 
-async def describe(store: Store, peers: Peers, request: pb.AddImagesRequest) -> Batch:
+async def describe(store: Store, peers: Peers, intake: Intake, request: pb.AddImagesRequest) -> Batch:
     check_limit(len(request.images), limits.PICTURES_PER_REQUEST, "images in one request")
-    batch, unknown = await store.read(lambda transaction: _sort_out(transaction, request))
-    if unknown:
-        pictures = [extractor_pb2.Picture(content=content) for content in unknown.values()]
-        extraction = extractor_pb2.DescribePicturesRequest(pictures=pictures, model=batch.model)
-        response = await peers.call(extraction, extractor_pb2.DescribePicturesResponse)
-        check_layout(response.layout, batch.layout, "extractor")
-        batch.descriptions.update(zip(unknown, response.descriptions, strict=True))
+    async with intake.holding(request.ByteSize()):
+        extraction = extractor_pb2.DescribePicturesRequest()
+        batch, unknown = await store.read(lambda transaction: _sort_out(transaction, request, extraction))
+        if unknown:
+            response = await peers.call(extraction, extractor_pb2.DescribePicturesResponse)
+            check_layout(response.layout, batch.layout, "extractor")
+            batch.descriptions.update(zip(unknown, response.descriptions, strict=True))
     return batch
 
 
-def _sort_out(transaction: Transaction, request: pb.AddImagesRequest) -> tuple[Batch, dict[bytes, bytes]]:
-    """Refuses bad images, and finds the content that the collection has never seen."""
+def _sort_out(
+    transaction: Transaction, request: pb.AddImagesRequest, extraction: extractor_pb2.DescribePicturesRequest
+) -> tuple[Batch, list[bytes]]:
+    """Refuses bad images. Puts content that the collection lacks in `extraction`, and lists its hashes."""
     images = Images(transaction, request.collection)
-    batch, unknown = Batch(request, images.collection.model, images.layout), {}
+    batch, extraction.model = Batch(request, images.layout), images.collection.model
+    unknown: list[bytes] = []
     for position, image in enumerate(request.images):
         try:
             check_image(image)
@@ -58,10 +61,11 @@ def _sort_out(transaction: Transaction, request: pb.AddImagesRequest) -> tuple[B
             image.content_hash = hashlib.sha256(content).digest()
         if description := images.description(image.content_hash):
             batch.descriptions[image.content_hash] = description
-        elif content is not None:
-            unknown[image.content_hash] = content
+        elif content is not None and image.content_hash not in unknown:
+            unknown.append(image.content_hash)
+            extraction.pictures.add(content=content)
     batch.ticket = ticket_of(request)
-    return batch, {} if transaction.recall(batch.ticket) is not None else unknown
+    return batch, [] if transaction.recall(batch.ticket) is not None else unknown
 
 
 def commit(transaction: Transaction, batch: Batch) -> pb.AddImagesResponse:

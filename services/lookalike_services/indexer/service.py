@@ -12,6 +12,7 @@ from lookalike_services.core.models import DEFAULT_MODEL, NO_MODEL
 from lookalike_services.indexer import catalogue, feed, ingest, sources, tables
 from lookalike_services.indexer.fitting import Fitter
 from lookalike_services.indexer.images import Images, StoredImage
+from lookalike_services.indexer.intake import Intake
 from lookalike_services.runtime import paging
 from lookalike_services.runtime.errors import check_limit, unknown_image
 from lookalike_services.runtime.peers import Peers
@@ -30,6 +31,7 @@ class Indexer(Service):
         super().__init__(settings, folder, peers)
         self._store = Store(folder, tables.ALL)
         self._fitter = Fitter(self._store)
+        self._intake = Intake(settings.threads * limits.PICTURE_BYTES)
 
     async def upkeep(self) -> None:
         await self._store.sweep(catalogue.empty_trash, feed.drop_old_deletions)
@@ -110,8 +112,8 @@ class Indexer(Service):
     async def AddImages(
         self, requests: AsyncIterator[pb.AddImagesRequest]
     ) -> AsyncIterator[pb.AddImagesResponse]:
-        describe = partial(ingest.describe, self._store, self.peers)
-        async with aclosing(in_order(requests, describe, REQUESTS_AHEAD)) as batches:
+        describe = partial(ingest.describe, self._store, self.peers, self._intake)
+        async with aclosing(in_order(self._intake.paced(requests), describe, REQUESTS_AHEAD)) as batches:
             async for batch in batches:
                 commit = partial(ingest.commit, batch=batch)
                 yield await self._store.write_once(batch.ticket, pb.AddImagesResponse, commit)
