@@ -4,7 +4,6 @@ Run as `python -m tests.benchmarks.descriptors`. Everything runs on one thread.
 """
 
 import io
-import timeit
 
 import cv2
 import numpy as np
@@ -16,9 +15,8 @@ from threadpoolctl import threadpool_limits
 from lookalike_services.extractor.decoding import decode
 from lookalike_services.extractor.describe import Views, adaptive_blocks, paper_blocks
 from lookalike_services.extractor.thumbnail import thumbnail
+from tests.benchmarks.ratios import Targets, best_seconds
 from tests.extractor.pictures import encoded
-
-LEAST_SPEED_UP = 6
 
 
 def coarseness(grey):
@@ -93,13 +91,7 @@ def vectorised_blocks(views):
     }
 
 
-def best_seconds(jobs):
-    """The jobs take turns, so that a busy moment slows them all."""
-    turns = [[timeit.timeit(job, number=10) / 10 for job in jobs.values()] for _ in range(30)]
-    return dict(zip(jobs, np.min(turns, axis=0), strict=True))
-
-
-def main():
+def main(targets):
     content = encoded(cv2.resize(skimage.data.coffee(), (384, 256), interpolation=cv2.INTER_AREA), "JPEG")
     pixels = decode(content).pixels
     views = Views.of(pixels)
@@ -114,17 +106,18 @@ def main():
             "the same, vectorised": lambda: vectorised_blocks(Views.of(pixels)),
             "adaptive descriptors": lambda: adaptive_blocks(views),
             "thumbnail": lambda: thumbnail(pixels),
-        }
+        },
+        turns=30,
+        repeats=10,
     )
     decoding, tuned, vectorised, *_ = seconds.values()
     for name, taken in seconds.items():
         print(f"{name:<22}{taken * 1000:6.2f} ms {taken / decoding:6.1f} x decoding")
-    print(f"The papers' descriptors are {vectorised / tuned:.1f} times as fast as the vectorised version.")
-    if vectorised / tuned < LEAST_SPEED_UP:
-        raise SystemExit(f"That is below the target of {LEAST_SPEED_UP}.")
+    targets.at_most("The papers' descriptors, times as long as decoding", tuned / decoding, 3)
+    targets.at_least("Times as fast as the vectorised version", vectorised / tuned, 6)
 
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    with threadpool_limits(1):
-        main()
+    with threadpool_limits(1), Targets() as targets:
+        main(targets)
