@@ -12,12 +12,13 @@ from lookalike_services.core.models import layout_for
 
 ROOT = Path(__file__).parents[2]
 IMAGE_SETS = Path(os.environ.get("LOOKALIKE_IMAGE_SETS", ROOT.parent / "shared" / "data"))
+BENCH_DATA = Path(os.environ.get("LOOKALIKE_BENCH_DATA", ROOT / "out" / "bench-data"))
 
 
 @contextmanager
 def indexed_server():
     """A client on a data folder that outlives the run."""
-    with lookalike.local(os.environ.get("LOOKALIKE_BENCH_DATA", ROOT / "out" / "bench-data")) as client:
+    with lookalike.local(BENCH_DATA) as client:
         yield client
 
 
@@ -29,18 +30,25 @@ def indexed(client, image_set, model="siglip"):
     return collection
 
 
-def stored_features(client, collection):
-    """The sorted ids and their records, read from the change feed as a replica reads them."""
-    request, records = indexer_pb2.ReadFeedRequest(collection=collection.name), {}
+def stored_pages(client, collection):
+    """Ids and their records, a page at a time, read from the change feed as a replica reads them."""
+    request = indexer_pb2.ReadFeedRequest(collection=collection.name)
     while True:
         page = client._transport.call(request, indexer_pb2.ReadFeedResponse)
-        ids = (common_pb2.Image.FromString(image).id for image in page.images)
-        layout = layout_for(page.model)
-        records.update(zip(ids, layout.unpack(page.features), strict=True))
+        ids = [common_pb2.Image.FromString(image).id for image in page.images]
+        yield ids, layout_for(page.model).unpack(page.features)
         if page.position.revision >= page.head:
-            return sorted(records), np.array([records[id] for id in sorted(records)], layout.dtype)
+            return
         request.position.CopyFrom(page.position)
         request.statistics_version = page.statistics_version
+
+
+def stored_features(client, collection):
+    """The sorted ids and their records."""
+    records = {}
+    for ids, features in stored_pages(client, collection):
+        records.update(zip(ids, features, strict=True))
+    return sorted(records), np.array([records[id] for id in sorted(records)], features.dtype)
 
 
 def stored_embeddings(client, collection):
