@@ -8,7 +8,7 @@ BIN := $(VENV)/bin
 GENERATORS := grpcio-tools==1.76.0 unasync==0.6.0 ruff==0.17.8
 BUF := @bufbuild/buf@1.76.0
 
-.PHONY: help demo test test-install lint lint-protos generate check-generated bench bench-quality bench-model
+.PHONY: help demo test test-install lint lint-protos generate check-generated bench bench-scale bench-quality bench-model
 
 help:  ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
@@ -45,8 +45,15 @@ check-generated: $(TOOLS)/generate/.ready  ## Fail if `make generate` would chan
 	$(TOOLS)/generate/bin/python "$$copy/protos/generate.py" && \
 	diff -ru -x __pycache__ -x .ruff_cache clients "$$copy/clients"
 
-bench: $(VENV)/.dev  ## Time the product against plain implementations
+bench: $(VENV)/.bench  ## Time descriptors, c-means, ingest and the command's start
 	$(BIN)/python -m tests.benchmarks.descriptors
+	$(BIN)/python -m tests.benchmarks.cmeans
+	$(BIN)/python -m tests.benchmarks.startup
+	$(BIN)/python -m tests.benchmarks.ingest
+
+bench-scale: $(VENV)/.bench  ## Time search and feedback up to a million images, beside FAISS (30 GB of disk)
+	$(BIN)/python -m tests.benchmarks.scale --folder out/scale
+	$(BIN)/python -m tests.benchmarks.faiss_peers --folder out/scale
 
 bench-quality: $(VENV)/.bench  ## Measure search and feedback against their peers (needs the image sets)
 	$(BIN)/python -m tests.benchmarks.feedback
@@ -74,7 +81,7 @@ $(TOOLS)/torch/.ready: pyproject.toml
 	$(@D)/bin/python -m pip install --quiet --editable ".[server]" torch==2.13.0 "transformers>=5.27"
 	@touch $@
 
-$(VENV)/.bench: $(VENV)/.dev
+$(VENV)/.bench: $(VENV)/.bench
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	@touch $@
 

@@ -1,6 +1,6 @@
 """The `lookalike-server` command."""
 
-import asyncio
+import gc
 import logging
 import os
 import sys
@@ -18,6 +18,7 @@ def main() -> None:
         os.environ.setdefault(variable, "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
+    import uvloop
     from pydantic import ValidationError
 
     from lookalike.rendezvous import Rendezvous
@@ -33,7 +34,8 @@ def main() -> None:
             name: getattr(import_module(f"lookalike_services.{name}.service"), name.title()) for name in names
         }
         rendezvous = Rendezvous(settings.data.expanduser())
-        asyncio.run(serve(settings, rendezvous, kinds))
+        gc.freeze()  # what the libraries have loaded stays, and need not be searched for garbage
+        uvloop.run(serve(settings, rendezvous, kinds))
     except ValidationError as error:
         sys.exit(
             "\n".join(f"Bad setting {problem['loc'][0]}: {problem['msg']}." for problem in error.errors())

@@ -15,7 +15,7 @@ def test_estimates_are_close_even_for_the_nearest_vectors(dimensions):
     codes, steps = sketch.encode(vectors)
     for direction in (vectors[0], (vectors[7] - sketch.mean) / sketch.deviations**2):
         exact = vectors @ direction
-        errors = sketch.products(direction, codes, steps) - exact
+        errors = sketch.products(np.array([vectors[1], direction]), codes, steps)[1] - exact
         assert errors.std() < 0.16 * exact.std()
         assert np.abs(errors).max() < 0.2 * np.abs(exact - exact.mean()).max()
 
@@ -24,5 +24,5 @@ def test_identical_vectors_and_no_direction_give_numbers():
     vectors = np.ones((3, 192), np.float32)
     sketch = Sketch.fit(vectors)
     encoded = sketch.encode(vectors)
-    assert sketch.products(vectors[0], *encoded) == pytest.approx(192)
-    assert sketch.products(0 * vectors[0], *encoded) == pytest.approx(0)
+    assert sketch.products(vectors, *encoded) == pytest.approx(192)
+    assert sketch.products(0 * vectors, *encoded) == pytest.approx(0)

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike_services.core.kernel import kernel
+from lookalike_services.core.kernel import kernel, popcount
 from lookalike_services.core.layout import Records
 
 Rows = NDArray[np.int64]
@@ -121,10 +121,7 @@ def _assign(
 def _distance(a: Words, b: Words) -> int:
     count = 0
     for word in range(4):
-        bits = a[word] ^ b[word]
-        while bits:  # compiles to one instruction
-            bits &= bits - np.uint64(1)
-            count += 1
+        count += int(popcount(a[word] ^ b[word]))
     return count
 
 

@@ -1,13 +1,12 @@
 """The three distances of Sreedevi's database revision paper: level 1, level 2 and query description."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from lookalike_services.core.kernel import kernel
+from lookalike_services.core.kernel import kernel, popcount, read_ahead
 from lookalike_services.core.layout import DESCRIPTORS, Floats, Records
 
 LEVEL1 = np.dtype([(name, DESCRIPTORS.dtype[name]) for name in ("bitmaps", "moments", "cooccurrence")])
@@ -16,6 +15,7 @@ LEVEL1 = np.dtype([(name, DESCRIPTORS.dtype[name]) for name in ("bitmaps", "mome
 WEIGHTS = np.array([1.0, 1.0, 0.25], np.float32)
 """Of the distances between moments, bitmaps and co-occurrence statistics, once each has mean 1."""
 
+_ROW_BYTES = LEVEL1.itemsize
 _WORDS = LEVEL1["bitmaps"].shape[0]
 _MOMENTS = LEVEL1["moments"].shape[0]
 _VALUES = _MOMENTS + LEVEL1["cooccurrence"].shape[0]
@@ -85,11 +85,6 @@ def _words_and_values(rows: Records) -> tuple[NDArray[np.uint64], Floats]:
     return raw.view(np.uint64), raw.view(np.float32)
 
 
-@intrinsic
-def _popcount(_context: Any, word: Any) -> Any:
-    return word(word), lambda _target, builder, _signature, arguments: builder.ctpop(arguments[0])
-
-
 @kernel
 def _scan(
     example_words: NDArray[np.uint64],
@@ -100,9 +95,10 @@ def _scan(
     distances: Floats,
 ) -> None:
     for row in range(len(distances)):
+        read_ahead(words.ctypes.data + (row + 10) * _ROW_BYTES, _ROW_BYTES)
         bits, colour, texture = np.uint64(0), np.float32(0), np.float32(0)
         for word in range(_WORDS):
-            bits += _popcount(words[row, word] ^ example_words[0, word])  # type: ignore[call-arg]
+            bits += popcount(words[row, word] ^ example_words[0, word])
         for value in range(_VALUES):
             gap = (values[row, 2 * _WORDS + value] - example_values[0, 2 * _WORDS + value]) * scales[value]
             if value < _MOMENTS:

@@ -8,13 +8,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike_services.core.kernel import kernel
+from lookalike_services.core.kernel import kernel, read_ahead
 from lookalike_services.core.layout import Floats
 
 Codes = NDArray[np.uint16]
 """Shape (n, dimensions / 4). Word j holds dimension j of each quarter of the vector."""
 
 _MIDDLE = 7.5
+_TILE = 32  # rows that stay in the nearest cache while each direction passes over them
 # Sums are kept in 16 bits, which is twice as fast as 32. These two bound a product, with room for rounding.
 _SPREAD = 2.8
 _SUM_LIMIT = 27_000
@@ -43,15 +44,14 @@ class Sketch:
         _encode(scaled, codes, steps)
         return codes, steps
 
-    def products(self, direction: Floats, codes: Codes, steps: Floats) -> Floats:
-        """Estimates `vectors @ direction`."""
-        scaled = direction * self.deviations
-        unit = max(float(np.linalg.norm(scaled)), 1e-30) * _SPREAD * len(scaled) ** 0.5 / _SUM_LIMIT
-        weights = np.rint(scaled / unit).astype(np.int16).reshape(4, -1)
-        offset = (_MIDDLE * int(weights.sum()) + 32_768) % 65_536 - 32_768
-        estimates = np.empty(len(codes), np.float32)
-        scan = _scanner(codes.shape[1])
-        scan(codes, steps, weights, int(offset), unit, float(self.mean @ direction), estimates)
+    def products(self, directions: Floats, codes: Codes, steps: Floats) -> Floats:
+        """Estimates `directions @ vectors.T`, reading the codes once."""
+        scaled = directions * self.deviations
+        lengths = np.maximum(np.linalg.norm(scaled, axis=1), np.float32(1e-30))
+        units = lengths * np.float32(_SPREAD * scaled.shape[1] ** 0.5 / _SUM_LIMIT)
+        weights = np.rint(scaled / units[:, None]).astype(np.int16).reshape(len(scaled), 4, -1)
+        estimates = np.empty((len(scaled), len(codes)), np.float32)
+        _scanner(codes.shape[1])(codes, steps, weights, units, directions @ self.mean, estimates)
         return estimates
 
 
@@ -80,22 +80,28 @@ def _scanner(words: int) -> Callable[..., None]:
         codes: Codes,
         steps: Floats,
         weights: NDArray[np.int16],
-        offset: int,
-        unit: float,
-        base: float,
+        units: Floats,
+        bases: Floats,
         estimates: Floats,
     ) -> None:
-        for row in range(len(codes)):
-            total = np.int16(-offset)  # it may wrap on the way, and ends within range
-            for word in range(words):
-                code = codes[row, word]
-                total = np.int16(
-                    total
-                    + np.int16(code & 15) * weights[0, word]
-                    + np.int16((code >> 4) & 15) * weights[1, word]
-                    + np.int16((code >> 8) & 15) * weights[2, word]
-                    + np.int16(code >> 12) * weights[3, word]
-                )
-            estimates[row] = np.float32(total) * steps[row] * np.float32(unit) + np.float32(base)
+        starts = [np.int16(int(-_MIDDLE * each.sum())) for each in weights]  # sums wrap, and end within range
+        share = -(-2 * words // len(weights) // 64) * 64
+        for tile in range(0, len(codes), _TILE):
+            for direction in range(len(weights)):
+                start, unit, base = starts[direction], units[direction], bases[direction]
+                for row in range(tile, min(tile + _TILE, len(codes))):
+                    if direction * share < 2 * words:  # each pass fetches its share of the next tile
+                        read_ahead(codes.ctypes.data + (row + _TILE) * 2 * words + direction * share, share)
+                    total = start
+                    for word in range(words):
+                        code = codes[np.uint64(row), word]
+                        total = np.int16(
+                            total
+                            + np.int16(code & 15) * weights[direction, 0, word]
+                            + np.int16((code >> 4) & 15) * weights[direction, 1, word]
+                            + np.int16((code >> 8) & 15) * weights[direction, 2, word]
+                            + np.int16(code >> 12) * weights[direction, 3, word]
+                        )
+                    estimates[direction, row] = np.float32(total) * steps[row] * unit + base
 
     return scan

@@ -1,6 +1,7 @@
 """A search request, checked and resolved: its words parsed, and its examples turned into features."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -75,6 +76,10 @@ class Query:
         if self.words is None:
             return resemblance
         return f"{tree.bracketed(self.words)} AND {f'({resemblance})' if len(examples) > 1 else resemblance}"
+
+    @cached_property
+    def clauses(self) -> list[tree.Clause]:
+        return tree.clauses(self.words)
 
     @property
     def example_ids(self) -> list[str]:

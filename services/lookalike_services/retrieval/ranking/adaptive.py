@@ -13,7 +13,7 @@ from lookalike_services.retrieval.ranking.examples import Taste
 from lookalike_services.retrieval.ranking.ranking import Marks, Ranking
 from lookalike_services.retrieval.ranking.selection import Selection
 from lookalike_services.retrieval.ranking.shortlist import estimate_all
-from lookalike_services.retrieval.ranking.words import Memberships, Words
+from lookalike_services.retrieval.ranking.words import Memberships, memberships
 from lookalike_services.retrieval.replica.lookup import Rows
 from lookalike_services.retrieval.replica.snapshot import Part, Snapshot
 
@@ -32,9 +32,10 @@ HOLDS, STRICTNESS = 0.6, 10
 def rank(snapshot: Snapshot, query: Query, marks: Marks) -> Ranking:
     """The best images that have not been shown."""
     scorer = Scorer(snapshot, query, marks)
-    return Selection.of(snapshot, query, marks).search(
-        scorer.estimates, scorer.shortlist, scorer.score, query.search.limit, query.search.min_score
-    )
+    selection, search = Selection.of(snapshot, query, marks), query.search
+    if not query.exact and (page := scorer.among_the_nearest(selection)):
+        return page
+    return selection.search(scorer.estimates, scorer.shortlist, scorer.score, search.limit, search.min_score)
 
 
 class Scorer:
@@ -42,7 +43,9 @@ class Scorer:
 
     def __init__(self, snapshot: Snapshot, query: Query, marks: Marks) -> None:
         self._snapshot, self._query, self._marks = snapshot, query, marks
-        self._words = Words(snapshot, query)
+        self._likes = {
+            like: Taste.of_examples(snapshot, record, query.exact) for like, record in query.likes.items()
+        }
         self._is_revised = bool(len(marks.relevant) or len(marks.irrelevant))
         self._trust, self._taste = 0.0, None
         if self._is_revised:
@@ -57,6 +60,23 @@ class Scorer:
         if self._taste is None:
             return 1024 if self._query.likes else 256
         return 256 if self._query.words is None and len(self._taste.preference.centres) == 1 else 1024
+
+    def among_the_nearest(self, selection: Selection) -> Ranking | None:
+        """For one example alone, the page from the rows already scored for smoothing, if they are plenty."""
+        search = self._query.search
+        if (
+            self._taste is None
+            or self._query.words
+            or len(self._taste.preference.centres) > 1
+            or search.group_by
+        ):
+            return None
+        rows = self._taste.rows[selection.mask[self._taste.rows]]
+        return (
+            selection.best(self.score(rows), search.limit, search.min_score)
+            if len(rows) >= 4 * search.limit + 100
+            else None
+        )
 
     def estimates(self) -> Floats:
         if self._taste and self._query.words is None:
@@ -73,8 +93,13 @@ class Scorer:
         scores = np.where(marked, (scores + ticked) / 2, scores)
         return Ranking(rows, scores, explanation, self._taste.preference.shares)
 
+    def _memberships(self, part: Part) -> Memberships:
+        return memberships(
+            self._snapshot, self._query, part, "terms", lambda like: self._likes[like].resemblance(part)
+        )
+
     def _scores(self, part: Part) -> tuple[Floats, dict[str, Floats]]:
-        words, memberships = self._query.words, self._words.memberships(part)
+        words, memberships = self._query.words, self._memberships(part)
         explanation = {label(clause): values for clause, values in memberships.items()}
         fits = PRODUCT.evaluate(words, memberships) if words else np.empty(0, np.float32)
         if self._taste is None:
@@ -93,7 +118,7 @@ class Scorer:
         ticked = np.arange(len(marked)) < len(self._marks.relevant)
         trust, targets = 0.0, ticked.astype(np.float32)
         if query.words:
-            fits = PRODUCT.evaluate(query.words, self._words.memberships(marked))
+            fits = PRODUCT.evaluate(query.words, self._memberships(marked))
             # Words that the ticked images do not fit were a poor description, and count for less.
             trust = TRUST_IN_WORDS * float((1 + fits[ticked].sum()) / (1 + ticked.sum()))
             targets -= trust * fits

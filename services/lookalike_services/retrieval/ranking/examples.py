@@ -16,7 +16,7 @@ CANDIDATES = 768
 POOL = 256
 """The best rows, which are smoothed together. Their number is fixed, so no score depends on the limit."""
 
-MARGIN = 1.5
+MARGIN = 1.25
 """How many more rows are taken by estimates, which are slightly off, than are wanted."""
 
 NOISE = 0.1
@@ -36,16 +36,17 @@ class Taste:
         """For every row, its dot product with the preference's direction. The best rows lean most."""
 
         wanted = POOL if len(preference.centres) == 1 else CANDIDATES  # one centre ranks as its direction
-        self._rows = top_rows(
+        self.rows = top_rows(
             snapshot, self.leanings, snapshot.live, wanted if exact else int(MARGIN * wanted)
         )
-        vectors = snapshot.gather("vectors", self._rows)
+        """Those that lean most. Their values are known."""
+        vectors = snapshot.gather("vectors", self.rows)
         self._values = preference.apply(vectors)
         leanings = vectors @ direction
         self._curve = _curve(leanings, self._values)
-        nearest = Ranking(self._rows, leanings).best(snapshot, wanted).rows
-        best = Ranking(nearest, self._values[np.searchsorted(self._rows, nearest)]).best(snapshot, POOL)
-        pool = np.searchsorted(self._rows, best.rows)
+        nearest = self.rows[np.argsort(-leanings, kind="stable")[:wanted]]
+        best = Ranking(nearest, self._values[np.searchsorted(self.rows, nearest)]).best(snapshot, POOL)
+        pool = np.searchsorted(self.rows, best.rows)
         self._values[pool] = smoothed(vectors[pool], best.scores, pull)
 
     @classmethod
@@ -59,10 +60,11 @@ class Taste:
     def values(self, part: Part) -> Floats:
         if isinstance(part, slice):
             return self._curve(self.leanings[part])
-        known = np.isin(part, self._rows, kind="sort")
+        known = np.isin(part, self.rows, kind="sort")
         values = np.empty(len(part), np.float32)
-        values[known] = self._values[np.searchsorted(self._rows, part[known])]
-        values[~known] = self._snapshot.apply(self.preference.apply, "vectors", part[~known])
+        values[known] = self._values[np.searchsorted(self.rows, part[known])]
+        if not known.all():
+            values[~known] = self._snapshot.apply(self.preference.apply, "vectors", part[~known])
         return values
 
     def resemblance(self, part: Part) -> Floats:
@@ -73,8 +75,8 @@ class Taste:
         snapshot = self._snapshot
         if exact:
             every: Rows = np.arange(len(snapshot.live))
-            return snapshot.products("vectors", direction, every)
-        return estimate_all(snapshot, lambda block: snapshot.products("vectors", direction, block))
+            return np.asarray(snapshot.products("vectors", direction[None], every)[0])
+        return estimate_all(snapshot, lambda block: snapshot.products("vectors", direction[None], block)[0])
 
 
 def _curve(leanings: Floats, values: Floats) -> Callable[[Floats], Floats]:

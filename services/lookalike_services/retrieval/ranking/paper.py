@@ -6,9 +6,8 @@ import numpy as np
 
 from lookalike_services.core.layout import Floats, Records
 from lookalike_services.core.levels import level1_rows, level2, qd_distances
-from lookalike_services.retrieval.language import tree
 from lookalike_services.retrieval.language.logic import MIN_MAX
-from lookalike_services.retrieval.language.tree import Clause, Like
+from lookalike_services.retrieval.language.tree import Like
 from lookalike_services.retrieval.language.vocabulary import label
 from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.ranking import words
@@ -92,16 +91,14 @@ def _score(snapshot: Snapshot, query: Query, rows: Rows) -> Ranking:
 def _fit(snapshot: Snapshot, query: Query, part: Part) -> tuple[Floats, dict[str, Floats]]:
     """The membership in the words, and in each of their clauses."""
     assert query.words
-    memberships = {clause: _membership(snapshot, query, clause, part) for clause in tree.clauses(query.words)}
+
+    def resemblance(like: Like) -> Floats:
+        return _similarity(_level1(snapshot, query.likes[like], snapshot.gather("level1", part)))
+
+    memberships = words.memberships(snapshot, query, part, "paper_terms", resemblance)
     return MIN_MAX.evaluate(query.words, memberships), {
         label(clause): values for clause, values in memberships.items()
     }
-
-
-def _membership(snapshot: Snapshot, query: Query, clause: Clause, part: Part) -> Floats:
-    if isinstance(clause, Like):
-        return _similarity(_level1(snapshot, query.likes[clause], snapshot.gather("level1", part)))
-    return words.membership(snapshot, query, clause, part, "paper_terms")
 
 
 def _level1(snapshot: Snapshot, examples: Records, rows: Records) -> Floats:

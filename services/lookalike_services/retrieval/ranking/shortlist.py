@@ -48,4 +48,9 @@ def top_rows(snapshot: Snapshot, values: Floats, mask: Mask, count: int) -> Rows
         rows = rows[mask[rows]]
     if len(rows) < count:
         rows = np.flatnonzero(mask)
-    return np.sort(Ranking(rows, values[rows]).best(snapshot, count).rows)
+    if len(rows) > count:
+        passing = values[rows]
+        rows = rows[passing >= np.partition(passing, -count)[-count]]
+    if len(rows) > count:  # a tie for the last place
+        rows = np.sort(Ranking(rows, values[rows]).best(snapshot, count).rows)
+    return rows

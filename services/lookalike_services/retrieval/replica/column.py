@@ -19,6 +19,7 @@ LARGE_BYTES = 64 << 20
 _pread: Any = types.ExternalFunction(
     "pread", types.ssize_t(types.intc, types.uintp, types.size_t, types.int64)
 )
+_madvise: Any = types.ExternalFunction("madvise", types.intc(types.uintp, types.size_t, types.intc))
 
 
 class Column:
@@ -43,9 +44,17 @@ class Column:
         if self._row.itemsize < WIDE_ROW_BYTES or self.count * self._row.itemsize < LARGE_BYTES:
             return self._rows.take(rows, axis=0)
         gathered = np.empty(len(rows), self._row)
-        if not _read_rows(self._file, np.array(rows, np.int64), self._row.itemsize, gathered.ctypes.data):
+        rows, size = np.array(rows, np.int64), self._row.itemsize
+        _ask_disk(self._rows.ctypes.data, rows, size)
+        if not _read_rows(self._file, rows, size, gathered.ctypes.data):
             raise OSError(errno.EIO, "a column of the replica cannot be read")
         return gathered
+
+    def warm(self) -> None:
+        """Brings the file into the page cache, in one sequential read."""
+        buffer = bytearray(4 << 20)
+        for offset in range(0, self.count * self._row.itemsize, len(buffer)):
+            os.preadv(self._file, [buffer], offset)
 
     def release(self) -> None:
         """Gives back the pages that a pass over the whole column has mapped."""
@@ -71,6 +80,14 @@ class Column:
         os.ftruncate(self._file, size)
         self._mapping = mmap.mmap(self._file, size, access=mmap.ACCESS_READ)
         self._rows = np.frombuffer(self._mapping, self._row)
+
+
+@kernel
+def _ask_disk(address: int, rows: NDArray[np.int64], size: int) -> None:
+    """Rows that have left the page cache are then fetched from disk together, not one after another."""
+    for row in rows:
+        into_page = row * size % mmap.PAGESIZE
+        _madvise(address + row * size - into_page, into_page + size, mmap.MADV_WILLNEED)
 
 
 @kernel

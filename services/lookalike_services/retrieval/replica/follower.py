@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import shutil
+import threading
 from pathlib import Path
 
 from grpc import StatusCode
@@ -89,6 +90,7 @@ class Follower:
         for leftover in self._folder.iterdir():
             if leftover.is_dir() and leftover != generation.folder:
                 shutil.rmtree(leftover)
+        threading.Thread(target=generation.warm, name="warm", daemon=True).start()
         return generation
 
     def _request(self) -> ReadFeedRequest:

@@ -113,6 +113,12 @@ class Generation:
             )
         self._publish(self.position)
 
+    def warm(self) -> None:
+        """After a restart, spares searches their random reads from disk. Each needs few of the features."""
+        sizes = {name: column.nbytes for name, column in self.snapshot.columns.items() if name != "features"}
+        for name in sorted(sizes, key=sizes.__getitem__):
+            self._columns[name].warm()
+
     def checkpoint(self) -> None:
         """Makes this the state that a restart begins from. The feed replays whatever comes after."""
         state = self._state()

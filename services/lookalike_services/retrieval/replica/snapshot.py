@@ -44,21 +44,23 @@ class Snapshot:
         return self.columns[column][part] if isinstance(part, slice) else self.files[column].gather(part)
 
     def apply(self, function: Callable[[NDArray[Any]], Floats], column: str, rows: Rows) -> Floats:
-        """A value for each row, from a column that is gathered a batch at a time."""
-        values = np.empty(len(rows), np.float32)
-        for start in range(0, len(rows), _BATCH):
-            values[start : start + _BATCH] = function(self.gather(column, rows[start : start + _BATCH]))
-        return values
+        """A function of a column's rows, which are gathered a batch at a time. Rows are its last axis."""
+        starts = range(0, max(len(rows), 1), _BATCH)
+        return np.concatenate(
+            [function(self.gather(column, rows[start : start + _BATCH])) for start in starts], axis=-1
+        )
 
-    def products(self, column: str, direction: Floats, part: Part) -> Floats:
-        """The dot products of a column's vectors with one direction."""
+    def products(self, column: str, directions: Floats, part: Part) -> Floats:
+        """For each direction, its dot products with a column's vectors."""
         if isinstance(part, slice):
             codes, steps = self.columns[f"{column}_codes"][part], self.columns[f"{column}_steps"][part]
-            return self.statistics.sketches[column].products(direction, codes, steps)
+            return self.statistics.sketches[column].products(directions, codes, steps)
         vectors = self.columns[column]
         if len(vectors) < 4 * len(part) and vectors.nbytes < LARGE_BYTES:  # cheaper than copying most of it
-            return np.asarray((vectors @ direction)[part])
-        return self.apply(lambda gathered: gathered @ direction, column, part)
+            return np.array([(vectors @ direction)[part] for direction in directions])
+        return self.apply(
+            lambda gathered: np.array([gathered @ direction for direction in directions]), column, part
+        )
 
     def packed_images(self, rows: Rows) -> list[bytes]:
         text = self.columns["image_bytes"].data
