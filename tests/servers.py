@@ -10,6 +10,8 @@ import time
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from lookalike import security
+
 SERVICES = ("extractor", "indexer", "retrieval", "session")
 
 
@@ -19,13 +21,36 @@ def free_address():
         return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
+class _OwnerToken(
+    grpc.UnaryUnaryClientInterceptor,
+    grpc.UnaryStreamClientInterceptor,
+    grpc.StreamUnaryClientInterceptor,
+    grpc.StreamStreamClientInterceptor,
+):
+    def __init__(self, address):
+        self.file = security.token_file_for(address)
+
+    def intercept(self, proceed, details, request):
+        header = ("authorization", f"Bearer {security.read_secret(self.file)}")
+        return proceed(details._replace(metadata=[header, *(details.metadata or ())]), request)
+
+    intercept_unary_unary = intercept_unary_stream = intercept_stream_unary = intercept_stream_stream = (
+        intercept
+    )
+
+
 def open_channel(address):
+    """A channel that shows the token which the server made for its owner."""
+    return grpc.intercept_channel(bare_channel(address), _OwnerToken(address))
+
+
+def bare_channel(address):
     options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
     return grpc.insecure_channel(address, options)
 
 
 def is_serving(address, service=""):
-    with open_channel(address) as channel:
+    with bare_channel(address) as channel:
         try:
             reply = health_pb2_grpc.HealthStub(channel).Check(
                 health_pb2.HealthCheckRequest(service=service), timeout=5
@@ -80,15 +105,17 @@ class Server:
 class Deployment:
     """The four services, in one process or in four."""
 
-    def __init__(self, data, apart=False):
+    def __init__(self, data, apart=False, flags=()):
         self.data = data
         if apart:
             addresses = {name: free_address() for name in SERVICES}
             peers = [part for name in SERVICES[:3] for part in (f"--{name}", addresses[name])]
-            self.servers = {name: Server(data, name, *peers, address=addresses[name]) for name in SERVICES}
+            self.servers = {
+                name: Server(data, name, *peers, *flags, address=addresses[name]) for name in SERVICES
+            }
             self.address = ",".join(f"{name}={address}" for name, address in addresses.items())
         else:
-            server = Server(data)
+            server = Server(data, "all", *flags)
             self.servers = dict.fromkeys(SERVICES, server)
             self.address = server.address
 

@@ -1,7 +1,6 @@
 """The `lookalike-server` command."""
 
 import gc
-import logging
 import os
 import sys
 from importlib import import_module
@@ -26,8 +25,11 @@ def main() -> None:
     from lookalike_services.runtime.server import serve
     from lookalike_services.runtime.settings import Settings
 
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     try:
+        if sys.argv[1:2] == ["token"]:
+            from lookalike_services.token_command import app
+
+            app(sys.argv[2:], prog_name="lookalike-server token")
         settings = Settings()
         names = SERVICES if settings.service == "all" else (settings.service,)
         kinds = {

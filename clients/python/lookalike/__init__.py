@@ -3,15 +3,19 @@
 This is the blocking client. `lookalike.aio` has the same names for asyncio.
 """
 
-from lookalike.blocking.client import Client, connect, local
+from lookalike.blocking.client import Client
 from lookalike.blocking.collection import Collection
+from lookalike.blocking.connecting import connect, local
 from lookalike.blocking.session import Session
 from lookalike.errors import (
     AlreadyExistsError,
+    AuthenticationError,
     DeadlineExceededError,
     InvalidInputError,
     LookalikeError,
     NotFoundError,
+    OverloadedError,
+    PermissionDeniedError,
     PreconditionError,
     QueryError,
     StaleRoundError,
@@ -30,10 +34,12 @@ from lookalike.results import (
     Report,
     SessionInfo,
 )
+from lookalike.security import Tls
 from lookalike.uploads import NewImage
 
 __all__ = [
     "AlreadyExistsError",
+    "AuthenticationError",
     "Client",
     "Collection",
     "CollectionInfo",
@@ -48,6 +54,8 @@ __all__ = [
     "Needed",
     "NewImage",
     "NotFoundError",
+    "OverloadedError",
+    "PermissionDeniedError",
     "PreconditionError",
     "Query",
     "QueryError",
@@ -55,6 +63,7 @@ __all__ = [
     "Session",
     "SessionInfo",
     "StaleRoundError",
+    "Tls",
     "UnavailableError",
     "UnreadableImageError",
     "connect",

@@ -50,17 +50,35 @@ class UnavailableError(LookalikeError):
     """The server, or one of its services, cannot be reached."""
 
 
+class OverloadedError(UnavailableError):
+    """The server has too much to do, and did nothing for this call."""
+
+
+class AuthenticationError(LookalikeError):
+    """The token is missing, or not one that the server knows."""
+
+
+class PermissionDeniedError(LookalikeError):
+    """The token lacks the role that the call needs."""
+
+
 class DeadlineExceededError(LookalikeError):
     """The call took longer than the client's timeout. A write may still have been applied."""
 
 
-_BY_REASON = {"BAD_QUERY": QueryError, "UNREADABLE_IMAGE": UnreadableImageError}
+_BY_REASON = {
+    "BAD_QUERY": QueryError,
+    "UNREADABLE_IMAGE": UnreadableImageError,
+    "OVERLOADED": OverloadedError,
+}
 _BY_CODE: dict[int, type[LookalikeError]] = {
     StatusCode.INVALID_ARGUMENT.value[0]: InvalidInputError,
     StatusCode.NOT_FOUND.value[0]: NotFoundError,
     StatusCode.ALREADY_EXISTS.value[0]: AlreadyExistsError,
     StatusCode.FAILED_PRECONDITION.value[0]: PreconditionError,
     StatusCode.ABORTED.value[0]: StaleRoundError,
+    StatusCode.UNAUTHENTICATED.value[0]: AuthenticationError,
+    StatusCode.PERMISSION_DENIED.value[0]: PermissionDeniedError,
     StatusCode.UNAVAILABLE.value[0]: UnavailableError,
     StatusCode.DEADLINE_EXCEEDED.value[0]: DeadlineExceededError,
 }
@@ -73,8 +91,9 @@ def from_failure(failure: common_pb2.Failure) -> LookalikeError:
 
 def from_rpc(error: Any, address: str) -> LookalikeError:
     code, reason, message = error.code(), wire.reason_of(error), error.details()
-    if not reason and code == StatusCode.UNAVAILABLE:
-        message = f"No lookalike server answers at {address}. Check the address and that it runs. ({message})"
+    if not reason and code in (StatusCode.UNAVAILABLE, StatusCode.CANCELLED):  # a stopping server cancels
+        code = StatusCode.UNAVAILABLE
+        message = f"No lookalike server answers at {address}. Check the address, and TLS. ({message})"
     elif not reason and code == StatusCode.DEADLINE_EXCEEDED:
         message = f"The server at {address} did not answer in time. Try again, or raise the timeout."
     elif not reason:

@@ -18,9 +18,11 @@ import platformdirs
 from filelock import BaseFileLock, FileLock, Timeout
 
 from lookalike.errors import InvalidInputError, UnavailableError
+from lookalike.security import read_secret
 
 START_SECONDS = 300
 POLL_SECONDS = 0.02
+_NOT_INHERITED = {"LOOKALIKE_TOKENS"}  # meant for another server, it would lock this one's client out
 
 
 def default_folder() -> Path:
@@ -45,6 +47,7 @@ class Rendezvous:
         self.folder = data / "run"
         self.leases = self.folder / "clients"
         self.address_file = self.folder / "address"
+        self.token_file = self.folder / "token"
         self.server_lock = self.folder / "server.lock"
         self.on_demand = self.folder / "on-demand"  # exists while a server that stops by itself is wanted
         self.log = self.folder / "server.log"
@@ -63,8 +66,8 @@ class Rendezvous:
         self.prepare()
         self._occupied = _lock(self.server_lock)
         self._occupied.acquire(timeout=1)  # clients take it for an instant, to see whether it is free
-        self.address_file.unlink(missing_ok=True)
-        self.on_demand.unlink(missing_ok=True)
+        for leftover in (self.address_file, self.token_file, self.on_demand):
+            leftover.unlink(missing_ok=True)
         if on_demand:
             self.on_demand.touch()
 
@@ -127,6 +130,9 @@ class LocalServer:
                 time.sleep(POLL_SECONDS)
         raise UnavailableError(f"The server for {place.data} did not start in time. See {place.log}.")
 
+    def owner_token(self, address: str) -> str | None:
+        return read_secret(self._place.token_file)
+
     def leave(self) -> None:
         """The last client waits until a server that was started on demand is gone."""
         place = self._place
@@ -152,6 +158,7 @@ class LocalServer:
         with place.log.open("wb") as log:
             process = subprocess.Popen(
                 [*command, "--listen", "127.0.0.1:0", "--on-demand"],
+                env={name: value for name, value in os.environ.items() if name not in _NOT_INHERITED},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -27,6 +27,13 @@ CHANNEL_OPTIONS = (
 )
 
 
+def open_channel(flavour: Any, address: str, credentials: Any) -> Any:
+    """`flavour` is `grpc` or `grpc.aio`."""
+    if credentials is None:
+        return flavour.insecure_channel(address, CHANNEL_OPTIONS)
+    return flavour.secure_channel(address, credentials, CHANNEL_OPTIONS)
+
+
 def path_of(method: MethodDescriptor) -> str:
     return f"/{method.containing_service.full_name}/{method.name}"
 

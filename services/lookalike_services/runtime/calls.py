@@ -7,13 +7,21 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from lookalike_services.runtime.access import Caller
+
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Call:
     user: str = ""
+    """Whose sessions it reaches: the token's user, together with the end user that it acts for."""
+    caller: Caller = Caller()
+    forwarded: bool = False
+    """Another session replica has passed it on."""
     deadline: float | None = None
+    request_id: str = ""
+    """Joins the log lines of all the services that work on it."""
 
     def seconds_left(self, at_most: float) -> float:
         return at_most if self.deadline is None else max(0, min(at_most, self.deadline - time.monotonic()))

@@ -13,52 +13,60 @@ from filelock import FileLock, Timeout
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from lookalike import limits, wire
+from lookalike import wire
 from lookalike.rendezvous import Rendezvous
+from lookalike.security import token_file_for
+from lookalike_services.runtime import network, telemetry
+from lookalike_services.runtime.admission import Admission, drain
+from lookalike_services.runtime.authentication import Authenticator
 from lookalike_services.runtime.errors import StartupError
-from lookalike_services.runtime.handlers import handlers_for
+from lookalike_services.runtime.handlers import Doorman, handlers_for
 from lookalike_services.runtime.peers import Peers
 from lookalike_services.runtime.service import Service
 from lookalike_services.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 
-SERVER_OPTIONS = (
-    ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
-    ("grpc.so_reuseport", 0),  # or a second server would silently share the port
-    ("grpc.http2.min_ping_interval_without_data_ms", 10_000),  # lets idle streams keep themselves alive
-)
 SERVING, NOT_SERVING = health_pb2.HealthCheckResponse.SERVING, health_pb2.HealthCheckResponse.NOT_SERVING
 
 
 async def serve(settings: Settings, rendezvous: Rendezvous, kinds: Mapping[str, type[Service]]) -> None:
-    # A replica keeps each of its columns open, and each stream is a socket.
-    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(
-        resource.RLIMIT_NOFILE, (10_240 if most_files == resource.RLIM_INFINITY else most_files, most_files)
-    )
+    _allow_many_files()
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
     async with AsyncExitStack() as stack:
+        serving_tls, calling_tls = network.credentials(settings)
         folders = _occupy(settings, rendezvous, list(kinds), stack)
-        server = grpc.aio.server(options=SERVER_OPTIONS)
-        address = _listen(server, settings.listen)
-        peers = Peers(_peer_addresses(settings, kinds, address))
+        telemetry.start(settings, stack)
+        authenticator = Authenticator(settings, rendezvous)
+        server = network.new_server(settings)
+        address = network.listen(server, settings.listen, serving_tls)
+        is_whole = settings.service == "all"
+        own = network.private_socket(server, stack) if serving_tls and is_whole else address
+        called = {peer for kind in kinds.values() for peer in kind.calls_on}
+        peers = Peers(network.peer_addresses(settings, called, own), authenticator.service_token, calling_tls)
         stack.push_async_callback(peers.close)
 
-        services = {}
+        server.add_generic_rpc_handlers([Doorman(authenticator)])
+        services, admissions = {}, {name: Admission(name, settings.max_calls) for name in kinds}
         for name, kind in kinds.items():
             services[name] = kind(settings, folders[name], peers)
             stack.callback(services[name].close)
-            server.add_generic_rpc_handlers([handlers_for(wire.SERVICES[name], services[name])])
+            handlers = handlers_for(wire.SERVICES[name], services[name], authenticator, admissions[name])
+            server.add_generic_rpc_handlers([handlers])
         stack.push_async_callback(asyncio.get_running_loop().shutdown_default_executor)
         status = await _add_standard_services(server, list(kinds))
+        probes = await _serve_probes(settings, status)
 
+        token_files = [rendezvous.token_file] if is_whole else []
+        authenticator.issue_owner_token(
+            token_files + ([] if settings.on_demand else [token_file_for(address)]), stack
+        )
         await server.start()
         log.info("serving %s at %s, with data in %s", ", ".join(kinds), address, rendezvous.data)
-        if settings.service == "all":
+        if is_whole:
             rendezvous.announce(address)
             stack.callback(rendezvous.address_file.unlink, missing_ok=True)
         async with asyncio.TaskGroup() as group:
@@ -69,8 +77,20 @@ async def serve(settings: Settings, rendezvous: Rendezvous, kinds: Mapping[str, 
             await status.enter_graceful_shutdown()
             for task in background:
                 task.cancel()
-            await server.stop(0 if settings.on_demand else settings.drain_seconds)
+            seconds = 0 if settings.on_demand else settings.drain_seconds
+            if not is_whole:  # a whole server's calls in progress still need to reach its other services
+                group.create_task(server.stop(seconds))
+            await drain(admissions.values(), seconds)
+            await server.stop(min(seconds, 0.25))  # the last answers leave, and idle streams end
+        if probes:
+            await probes.stop(0)
         await _cancel_other_tasks()
+
+
+def _allow_many_files() -> None:
+    """A replica keeps each of its columns open, and each client is a socket."""
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (10_240 if most == resource.RLIM_INFINITY else most, most))
 
 
 def _occupy(
@@ -94,31 +114,6 @@ def _occupy(
     return folders
 
 
-def _listen(server: grpc.aio.Server, listen: str) -> str:
-    """Binds the port, and returns the address at which this machine reaches it."""
-    host, _, port = listen.rpartition(":")
-    if not host or not port.isdigit() or int(port) > 65_535:
-        raise StartupError(f"Cannot listen on {listen!r}: write HOST:PORT, such as 127.0.0.1:50051.")
-    try:
-        bound = server.add_insecure_port(listen)
-    except RuntimeError:
-        raise StartupError(
-            f"Cannot listen on {listen}: the port is taken, or the host is not this one."
-        ) from None
-    return f"{'127.0.0.1' if host in ('0.0.0.0', '[::]') else host}:{bound}"
-
-
-def _peer_addresses(settings: Settings, kinds: Mapping[str, type[Service]], own: str) -> dict[str, str]:
-    addresses = {}
-    for name in {peer for kind in kinds.values() for peer in kind.calls_on}:
-        addresses[name] = getattr(settings, name) or (own if name in kinds else "")
-        if not addresses[name]:
-            raise StartupError(
-                f"The {settings.service} service calls the {name} service: give --{name} HOST:PORT."
-            )
-    return addresses
-
-
 async def _add_standard_services(server: grpc.aio.Server, names: list[str]) -> health.aio.HealthServicer:
     status = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(status, server)
@@ -126,7 +121,19 @@ async def _add_standard_services(server: grpc.aio.Server, names: list[str]) -> h
     reflection.enable_server_reflection([*contracts, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
     for name in ("", *contracts):
         await status.set(name, NOT_SERVING)
+    await status.set("liveness", SERVING)
     return status
+
+
+async def _serve_probes(settings: Settings, status: health.aio.HealthServicer) -> grpc.aio.Server | None:
+    """Health on a port of its own, since Kubernetes' probes cannot speak TLS."""
+    if not settings.health_listen:
+        return None
+    server = grpc.aio.server(options=[("grpc.so_reuseport", 0)])
+    health_pb2_grpc.add_HealthServicer_to_server(status, server)
+    network.listen(server, settings.health_listen)
+    await server.start()
+    return server
 
 
 async def _run(services: Mapping[str, Service], status: health.aio.HealthServicer) -> None:

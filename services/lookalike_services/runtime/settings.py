@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import platformdirs
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, CliPositionalArg, CliSuppress, SettingsConfigDict
 
 from lookalike.rendezvous import default_folder
@@ -16,10 +16,14 @@ def _usable_cores() -> int:
 
 
 class Settings(BaseSettings):
-    """Runs lookalike's four gRPC services on one port, or just one of them."""
+    """Runs lookalike's four gRPC services on one port, or just one of them.
+
+    `lookalike-server token --help` shows how to give users their tokens.
+    """
 
     model_config = SettingsConfigDict(
         env_prefix="LOOKALIKE_",
+        env_ignore_empty=True,
         cli_parse_args=True,
         cli_prog_name="lookalike-server",
         cli_kebab_case=True,
@@ -48,5 +52,36 @@ class Settings(BaseSettings):
         default="CPUExecutionProvider", description="ONNX Runtime's execution providers, with commas between."
     )
     exact_up_to: int = Field(default=10_000, description="Collections up to this size need no first pass.")
+    tokens: Path | None = Field(
+        default=None, description="The users' tokens, from `lookalike-server token add`."
+    )
+    no_auth: bool = Field(default=False, description="Accept calls without a token. On loopback only.")
+    service_token: SecretStr | None = Field(default=None, description="The secret of calls between services.")
+    tls_cert: Path | None = Field(default=None, description="The server's certificate, as PEM.")
+    tls_key: Path | None = Field(default=None, description="Its private key.")
+    tls_ca: Path | None = Field(
+        default=None, description="The authority that signs peers' and clients' certificates."
+    )
+    require_client_cert: bool = Field(default=False, description="Mutual TLS.")
+    plaintext: bool = Field(default=False, description="Listen beyond loopback without TLS.")
+    health_listen: str | None = Field(default=None, description="HOST:PORT for health alone, without TLS.")
+    metrics_listen: str | None = Field(default=None, description="HOST:PORT for Prometheus.")
+    log_format: Literal["text", "json"] = "text"
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        default="info", description="debug logs every call."
+    )
+    max_calls: PositiveInt = Field(
+        default=64, description="Calls in progress in each service; more are refused."
+    )
+    connection_seconds: NonNegativeFloat = Field(
+        default=0, description="Renew connections this often, so that new replicas get traffic."
+    )
+    advertise: str | None = Field(
+        default=None, description="This session replica's own lasting HOST:PORT, if there are several."
+    )
+    session_days: PositiveFloat = Field(
+        default=30, description="A session expires this long after its last change."
+    )
+    sessions_per_user: PositiveInt = 1000
     drain_seconds: float = Field(default=10, description="How long calls may go on after SIGTERM.")
     on_demand: CliSuppress[bool] = False  # started by `lookalike.local`: stop with the last client

@@ -3,8 +3,9 @@
 This package is the source of `lookalike.blocking`; only `primitives` is written for each.
 """
 
-from lookalike.aio.client import Client, connect, local
+from lookalike.aio.client import Client
 from lookalike.aio.collection import Collection
+from lookalike.aio.connecting import connect, local
 from lookalike.aio.session import Session
 
 __all__ = ["Client", "Collection", "Session", "connect", "local"]

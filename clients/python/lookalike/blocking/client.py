@@ -1,22 +1,18 @@
 # Generated from ../aio/client.py by `make generate`.
-"""The entry points, and the calls that belong to no one collection."""
+"""The calls that belong to no one collection."""
 
-import os
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Self
 
 from lookalike.downloads import ModelProgress, Printer
-from lookalike.errors import LookalikeError, checking
+from lookalike.errors import InvalidInputError, checking
 from lookalike.results import CollectionInfo, SessionInfo
 from lookalike.v1 import indexer_pb2, retrieval_pb2, session_pb2
 
 from .collection import Collection
 from .session import Session
 from .transport import Transport, request_id
-
-TIMEOUT_SECONDS = 120.0
-RETRY_SECONDS = 20.0
 
 
 class Client:
@@ -34,6 +30,12 @@ class Client:
 
     def close(self) -> None:
         self._transport.close()
+
+    def for_user(self, name: str) -> "Client":
+        """This connection, acting for one of your service's end users, who has sessions of their own."""
+        if not isinstance(name, str) or not name:
+            raise InvalidInputError(f"An end user's name must be text, and not empty: got {name!r}.")
+        return Client(replace(self._transport, end_user=name))
 
     def create_collection(
         self,
@@ -60,14 +62,9 @@ class Client:
         return Collection(self._transport, response.collection)
 
     def _prepare_model(self, wanted: indexer_pb2.CreateCollectionRequest, show: ModelProgress) -> None:
-        request, give_up_at = indexer_pb2.PrepareModelRequest(collection=wanted), None
-        while True:
-            try:
-                for news in self._transport.receive_all(request, indexer_pb2.PrepareModelResponse):
-                    show(news.progress.step, news.progress.done_bytes, news.progress.total_bytes)
-                return
-            except LookalikeError as error:
-                give_up_at = self._transport.recover(error, give_up_at)
+        request = indexer_pb2.PrepareModelRequest(collection=wanted)
+        for news in self._transport.receive_all(request, indexer_pb2.PrepareModelResponse):
+            show(news.progress.step, news.progress.done_bytes, news.progress.total_bytes)
 
     def collection(self, name: str) -> Collection:
         with checking(f"the collection {name!r}"):
@@ -102,40 +99,3 @@ class Client:
         """The words that queries are made of."""
         response = self._transport.call(retrieval_pb2.ListTermsRequest(), retrieval_pb2.ListTermsResponse)
         return list(response.terms)
-
-
-@dataclass(frozen=True)
-class _RemoteServer:
-    address: str
-
-    def join(self) -> str:
-        return self.address
-
-    def leave(self) -> None:
-        pass
-
-
-def connect(
-    address: str = "127.0.0.1:50051",
-    *,
-    token: str | None = None,
-    timeout: float = TIMEOUT_SECONDS,
-    retry_for: float = RETRY_SECONDS,
-) -> Client:
-    """A client of a running server.
-
-    `address` is HOST:PORT, or "indexer=HOST:PORT,retrieval=HOST:PORT,session=HOST:PORT" for services that
-    run apart. A call may take `timeout` seconds, and is tried again for `retry_for` seconds while a server
-    that has answered before is away.
-    """
-    return Client(Transport(_RemoteServer(address), token, timeout, retry_for))
-
-
-def local(data: str | os.PathLike[str] | None = None, *, timeout: float = TIMEOUT_SECONDS) -> Client:
-    """A client of the server on a data folder, by default the user's own.
-
-    If none runs there, one is started, and it stops with its last client.
-    """
-    from lookalike.rendezvous import LocalServer  # here, so that `connect` does not pay for its imports
-
-    return Client(Transport(LocalServer(data), None, timeout, RETRY_SECONDS))

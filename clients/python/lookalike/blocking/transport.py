@@ -9,64 +9,58 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from typing import Any, Generic, Protocol, cast
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, cast
+from urllib.parse import quote
 
 import grpc
 from google.protobuf.message import Message
 
-from lookalike import errors, wire
+from lookalike import errors, security, wire
 from lookalike.wire import Response
 
-from .primitives import Duplex, Lock, channels, close_channel, off_loop, sleep
+from .link import Link
+from .primitives import Duplex, sleep
 
 REQUESTS_IN_FLIGHT = 4
+_RESTARTED = "SERVER_RESTARTED"
 
 
 def request_id() -> str:
     return secrets.token_urlsafe(16)
 
 
-class Server(Protocol):
-    def join(self) -> str:
-        """Its address: HOST:PORT, or one for each service as "indexer=HOST:PORT,retrieval=..."."""
+class Route(NamedTuple):
+    service: str
+    method: Any
+    token: str | None
+    headers: tuple[tuple[str, str], ...]
 
-    def leave(self) -> None: ...
 
-
+@dataclass(frozen=True)
 class Transport:
-    def __init__(self, server: Server, token: str | None, timeout: float, retry_for: float) -> None:
-        self._server = server
-        self._metadata = (("authorization", f"Bearer {token}"),) if token else ()
-        self._timeout = timeout
-        self._retry_for = retry_for
-        self._address = ""
-        self._channels: dict[str, Any] = {}
-        self._joining = Lock()
-        self._has_answered = False
-        self._closed = False
+    link: Link
+    timeout: float
+    retry_for: float
+    end_user: str | None = None
 
     def open(self) -> None:
-        with self._joining:
-            if self._closed:
-                raise errors.PreconditionError("This client is closed. Make a new one.", "CLIENT_CLOSED")
-            self._address = off_loop(self._server.join)
+        self.link.open()
 
     def close(self) -> None:
-        self._closed = True
-        while self._channels:
-            close_channel(self._channels.popitem()[1])
-        off_loop(self._server.leave)
+        if self.end_user is None:  # an end user's client only borrows the link
+            self.link.close()
 
     def call(self, request: Message, response_type: type[Response]) -> Response:
         give_up_at = None
         while True:
-            method = wire.bind((self._channel(response_type)).unary_unary, response_type)
+            route = self.route("unary_unary", response_type)
             try:
-                response: Response = method(request, timeout=self._timeout, metadata=self._metadata)
+                response: Response = route.method(request, timeout=self.timeout, metadata=route.headers)
             except grpc.RpcError as error:
-                give_up_at = self.recover(self.translate(error, response_type), give_up_at)
+                give_up_at = self.recover(self.translate(error, route), give_up_at)
             else:
-                self._has_answered = True
+                self.link.has_answered = True
                 return response
 
     def pages(self, request: Any, response_type: type[Response]) -> Iterator[Response]:
@@ -78,16 +72,32 @@ class Transport:
             request.page_token = response.next_page_token
 
     def receive_all(self, request: Message, response_type: type[Response]) -> Iterator[Response]:
-        """The responses of a call that streams them, for however long that takes."""
-        method = wire.bind((self._channel(response_type)).unary_stream, response_type)
-        call = method(request, metadata=self._metadata)
+        """The responses of a call that streams them, for however long. It is retried until the first comes."""
+        give_up_at, has_begun = None, False
+        while True:
+            route = self.route("unary_stream", response_type)
+            call = route.method(request, metadata=route.headers)
+            try:
+                for response in call:
+                    has_begun = True
+                    yield response
+                return
+            except grpc.RpcError as error:
+                if has_begun:
+                    raise self.translate(error, route) from None
+                give_up_at = self.recover(self.translate(error, route), give_up_at)
+            finally:
+                call.cancel()
+
+    def send_all(self, requests: Iterable[Message], response_type: type[Response]) -> Response:
+        """The response of a call that streams its requests. It is not retried: they can be read only once."""
+        self.link.has_newer_token(wire.service_of(response_type), None)
+        route = self.route("stream_unary", response_type)
         try:
-            for response in call:
-                yield response
+            response: Response = route.method(requests, metadata=route.headers)
         except grpc.RpcError as error:
-            raise self.translate(error, response_type) from None
-        finally:
-            call.cancel()
+            raise self.translate(error, route) from None
+        return response
 
     def stream(self, requests: Iterable[Message], response_type: type[Response]) -> Generator[Response, None]:
         """One response for each request, in order, with a few requests in flight."""
@@ -102,41 +112,36 @@ class Transport:
         finally:
             conversation.close()
 
-    def duplex(self, response_type: type[Message]) -> Duplex:
-        channel = self._channel(response_type)
-        return Duplex(wire.bind(channel.stream_stream, response_type), self._metadata)
+    def route(self, kind: str, response_type: type[Message]) -> Route:
+        service = wire.service_of(response_type)
+        method = wire.bind(getattr(self.link.channel(service), kind), response_type)
+        token = self.link.token_for(service)
+        headers = [("authorization", f"Bearer {token}")] if token else []
+        if self.end_user is not None:
+            headers.append((security.USER_HEADER, quote(self.end_user, errors="backslashreplace")))
+        return Route(service, method, token, tuple(headers))
 
-    def translate(self, error: grpc.RpcError, response_type: type[Message]) -> errors.LookalikeError:
-        return errors.from_rpc(error, self._address_of(response_type))
+    def translate(self, error: grpc.RpcError, route: Route) -> errors.LookalikeError:
+        translated = errors.from_rpc(error, self.link.address_of(route.service))
+        if isinstance(translated, errors.AuthenticationError) and self.link.has_newer_token(
+            route.service, route.token
+        ):
+            return errors.UnavailableError("The server has restarted. Try again.", _RESTARTED)
+        return translated
 
     def recover(self, error: errors.LookalikeError, give_up_at: float | None) -> float:
         """Waits before another try, or raises. A server that never answered is a wrong address: no wait."""
-        if not isinstance(error, errors.UnavailableError) or not self._has_answered:
+        now = time.monotonic()
+        give_up_at = give_up_at or now + self.retry_for
+        if error.reason == _RESTARTED:
+            return give_up_at
+        is_there = self.link.has_answered or error.reason in ("OVERLOADED", "SERVICE_UNAVAILABLE")
+        if not isinstance(error, errors.UnavailableError) or not is_there or now >= give_up_at:
             raise error from None
-        give_up_at = give_up_at or time.monotonic() + self._retry_for
-        if time.monotonic() >= give_up_at:
-            raise error from None
-        sleep(random.uniform(0.05, 0.25))
+        waited = self.retry_for - (give_up_at - now)
+        sleep(random.uniform(0.5, 1) * min(0.1 + waited / 4, 1))  # the longer it lasts, the gentler
         self.open()  # a local server that died is started again, on another port
         return give_up_at
-
-    def _channel(self, response_type: type[Message]) -> Any:
-        if self._closed or not self._address:
-            self.open()
-        address = self._address_of(response_type)
-        if address not in self._channels:
-            self._channels[address] = channels.insecure_channel(address, wire.CHANNEL_OPTIONS)
-        return self._channels[address]
-
-    def _address_of(self, response_type: type[Message]) -> str:
-        if "=" not in self._address:
-            return self._address
-        service = wire.service_of(response_type)
-        for entry in self._address.split(","):
-            name, _, address = entry.strip().partition("=")
-            if name == service:
-                return address
-        raise errors.InvalidInputError(f"The address {self._address!r} lacks {service}=HOST:PORT.")
 
 
 class Conversation(Generic[Response]):
@@ -160,8 +165,9 @@ class Conversation(Generic[Response]):
             try:
                 response: Response | None = (self._connect()).receive()
             except grpc.RpcError as cause:
-                response, error = None, self._transport.translate(cause, self._response_type)
+                response, error = None, self._transport.translate(cause, self._route)
             if response is not None:
+                self._transport.link.has_answered = True
                 self.unanswered.popleft()
                 return response
             self.close()
@@ -187,7 +193,8 @@ class Conversation(Generic[Response]):
 
     def _connect(self) -> Duplex:
         if not self._duplex:
-            self._duplex = self._transport.duplex(self._response_type)
+            self._route = self._transport.route("stream_stream", self._response_type)
+            self._duplex = Duplex(self._route.method, self._route.headers)
             for request in self.unanswered:
                 self._duplex.send(request)
         return self._duplex

@@ -1,0 +1,76 @@
+"""The way to a server: its addresses, a channel to each, and the token to show there."""
+
+import os
+from typing import Any, Protocol
+
+from lookalike import errors, security, wire
+
+from .primitives import Lock, channels, close_channel, off_loop
+
+
+class Server(Protocol):
+    def join(self) -> str:
+        """Its address: HOST:PORT, or one for each service as "indexer=HOST:PORT,retrieval=..."."""
+
+    def owner_token(self, address: str) -> str | None:
+        """The token that it made for itself, if this is its owner."""
+
+    def leave(self) -> None: ...
+
+
+class Link:
+    def __init__(self, server: Server, token: str | None, tls: security.Tls | bool | None) -> None:
+        self.has_answered = False
+        self._server = server
+        self._token = (token or "").strip()
+        self._usual_token = os.environ.get("LOOKALIKE_TOKEN", "").strip()
+        if not all("!" <= character <= "~" for character in self._token or self._usual_token):
+            raise errors.InvalidInputError("The token holds characters that no token has. Copy it again.")
+        self._tls = tls
+        self._address = ""
+        self._channels: dict[str, Any] = {}
+        self._owner_tokens: dict[str, str | None] = {}
+        self._joining = Lock()
+        self._closed = False
+
+    async def open(self) -> None:
+        async with self._joining:
+            if self._closed:
+                raise errors.PreconditionError("This client is closed. Make a new one.", "CLIENT_CLOSED")
+            self._address = await off_loop(self._server.join)
+            self._owner_tokens = {}  # a restarted server has a new one
+
+    async def close(self) -> None:
+        self._closed = True
+        while self._channels:
+            await close_channel(self._channels.popitem()[1])
+        await off_loop(self._server.leave)
+
+    async def channel(self, service: str) -> Any:
+        if self._closed or not self._address:
+            await self.open()
+        address = self.address_of(service)
+        if address not in self._channels:
+            channel = wire.open_channel(channels, address, security.credentials_for(address, self._tls))
+            self._channels.setdefault(address, channel)
+        return self._channels[address]
+
+    def token_for(self, service: str) -> str:
+        if self._token:
+            return self._token
+        address, known = self.address_of(service), self._owner_tokens
+        known[address] = known.get(address) or self._server.owner_token(address)
+        return known[address] or self._usual_token
+
+    def has_newer_token(self, service: str, refused: str | None) -> bool:
+        self._owner_tokens = {}
+        return self.token_for(service) not in (refused, "")
+
+    def address_of(self, service: str) -> str:
+        if "=" not in self._address:
+            return self._address
+        for entry in self._address.split(","):
+            name, _, address = entry.strip().partition("=")
+            if name == service:
+                return address
+        raise errors.InvalidInputError(f"The address {self._address!r} lacks {service}=HOST:PORT.")

@@ -1,0 +1,78 @@
+"""Tokens and TLS, as both ends of a connection need them."""
+
+import ipaddress
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import grpc
+
+from lookalike.errors import InvalidInputError
+
+USER_HEADER = "lookalike-user"
+
+PemFile = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class Tls:
+    ca: PemFile = None
+    """The authority that signs the server's certificate. By default, the public ones."""
+    cert: PemFile = None
+    """With `key`: the client's own certificate, for mutual TLS."""
+    key: PemFile = None
+
+    def credentials(self) -> grpc.ChannelCredentials:
+        if (self.cert is None) != (self.key is None):
+            raise InvalidInputError("Mutual TLS needs both a certificate and its key.")
+        return grpc.ssl_channel_credentials(read_pem(self.ca), read_pem(self.key), read_pem(self.cert))
+
+
+def credentials_for(address: str, tls: Tls | bool | None) -> grpc.ChannelCredentials | None:
+    """Unless told otherwise, a token never leaves this machine in the clear."""
+    if tls is None or tls is True:
+        files = Tls(*(os.environ.get(f"LOOKALIKE_CLIENT_{name}") or None for name in ("CA", "CERT", "KEY")))
+        is_plain = is_loopback(address) or os.environ.get("LOOKALIKE_PLAINTEXT", "").lower() in ("1", "true")
+        tls = files if tls or files != Tls() or not is_plain else False
+    return tls.credentials() if tls else None
+
+
+def read_pem(file: PemFile) -> bytes | None:
+    try:
+        return None if file is None else Path(file).expanduser().read_bytes()
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read the TLS file {file}: {error.strerror}.") from None
+
+
+def is_loopback(address: str) -> bool:
+    host = address.removeprefix("dns:///").rpartition(":")[0].strip("[]")
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def token_file_for(address: str) -> Path:
+    """Where a server on this machine leaves its owner's token. One file a port, so no other server sees it."""
+    import platformdirs  # here, since a client with a token of its own never asks
+
+    return platformdirs.user_state_path("lookalike", appauthor=False) / "tokens" / address.rpartition(":")[2]
+
+
+def read_secret(file: Path) -> str | None:
+    try:
+        return file.read_text()
+    except OSError:
+        return None
+
+
+def write_secret(file: Path, text: str) -> None:
+    """Replaces the file at once with one that only its owner can read."""
+    import tempfile
+
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=file.parent, delete=False) as draft:
+        draft.write(text)
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(file)

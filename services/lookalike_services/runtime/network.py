@@ -1,0 +1,81 @@
+"""Ports, TLS, and where the other services are."""
+
+import tempfile
+from collections.abc import Iterable
+from contextlib import AsyncExitStack
+
+import grpc
+
+from lookalike import limits
+from lookalike.errors import LookalikeError
+from lookalike.security import Tls, is_loopback, read_pem
+from lookalike_services.runtime.errors import StartupError
+from lookalike_services.runtime.settings import Settings
+
+
+def new_server(settings: Settings) -> grpc.aio.Server:
+    options = [
+        ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+        ("grpc.so_reuseport", 0),  # or a second server would silently share the port
+        ("grpc.http2.min_ping_interval_without_data_ms", 10_000),  # lets idle streams keep themselves alive
+        ("grpc.server.max_pending_requests", 10_000),  # by default, gRPC cancels calls in a burst of 1,000
+        ("grpc.server.max_pending_requests_hard_limit", 20_000),
+    ]
+    if settings.connection_seconds:
+        options.append(("grpc.max_connection_age_ms", int(1000 * settings.connection_seconds)))
+    return grpc.aio.server(options=options)
+
+
+def credentials(settings: Settings) -> tuple[grpc.ServerCredentials | None, grpc.ChannelCredentials | None]:
+    """For serving, and for calling the other services."""
+    if not (settings.tls_cert or settings.tls_key or settings.tls_ca or settings.require_client_cert):
+        if not settings.plaintext and not is_loopback(settings.listen):
+            raise StartupError(
+                f"Tokens sent to {settings.listen} could be read on the way. Give --tls-cert and --tls-key, "
+                "or --plaintext if the network is protected otherwise."
+            )
+        return None, None
+    if not (settings.tls_cert and settings.tls_key) or (settings.require_client_cert and not settings.tls_ca):
+        raise StartupError("TLS needs --tls-cert and --tls-key, and --require-client-cert also --tls-ca.")
+    try:
+        pair = read_pem(settings.tls_key), read_pem(settings.tls_cert)
+        trusted = read_pem(settings.tls_ca) if settings.require_client_cert else None
+        serving = grpc.ssl_server_credentials([pair], trusted, settings.require_client_cert)  # type: ignore[list-item]
+        return serving, Tls(settings.tls_ca, settings.tls_cert, settings.tls_key).credentials()
+    except LookalikeError as error:
+        raise StartupError(str(error)) from None
+
+
+def listen(server: grpc.aio.Server, address: str, tls: grpc.ServerCredentials | None = None) -> str:
+    """Binds the port, and returns the address at which this machine reaches it."""
+    host, _, port = address.rpartition(":")
+    if not host or not port.isdigit() or int(port) > 65_535:
+        raise StartupError(f"Cannot listen on {address!r}: write HOST:PORT, such as 127.0.0.1:50051.")
+    try:
+        bound = server.add_secure_port(address, tls) if tls else server.add_insecure_port(address)
+    except RuntimeError:
+        causes = "the port is taken, or the host is not this one" + (
+            ", or the key is not the certificate's" if tls else ""
+        )
+        raise StartupError(f"Cannot listen on {address}: {causes}.") from None
+    return f"{'127.0.0.1' if host in ('0.0.0.0', '[::]') else host}:{bound}"
+
+
+def private_socket(server: grpc.aio.Server, stack: AsyncExitStack) -> str:
+    """For a server's calls to itself, which its certificate does not name."""
+    address = f"unix:{stack.enter_context(tempfile.TemporaryDirectory())}/services"
+    server.add_insecure_port(address)
+    return address
+
+
+def peer_addresses(settings: Settings, wanted: Iterable[str], own: str) -> dict[str, str]:
+    addresses = {
+        name: getattr(settings, name) or (own if settings.service == "all" else "") for name in wanted
+    }
+    for name, address in addresses.items():
+        is_needed = settings.advertise or (settings.service, name) != ("session", "indexer")  # for homes
+        if is_needed and not address:
+            raise StartupError(
+                f"The {settings.service} service calls the {name} service: give --{name} HOST:PORT."
+            )
+    return addresses

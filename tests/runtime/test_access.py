@@ -1,0 +1,199 @@
+"""Tokens, roles and end users, against a server with a tokens file."""
+
+import subprocess
+import sys
+
+import grpc
+import pytest
+from google.protobuf import message_factory
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+
+import lookalike
+from lookalike import security, wire
+from lookalike_services.runtime.access import ROLES
+from tests.pictures import picture
+from tests.servers import Deployment, bare_channel, is_serving
+
+METHODS = [method for service in wire.SERVICES.values() for method in service.methods]
+READ = {name for name, role in ROLES.items() if role == "read"}
+GRANTS = {
+    "root": ["--role", "admin"],
+    "alice": [],
+    "bob": [],
+    "reader": ["--role", "read"],
+    "outsider": ["--role", "admin", "--collection", "other"],
+    "shop": ["--for-users"],
+}
+
+
+def token_command(*arguments):
+    command = [sys.executable, "-m", "lookalike_services.main", "token", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60)
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    return tmp_path_factory.mktemp("access") / "tokens"
+
+
+@pytest.fixture(scope="module")
+def tokens(file):
+    return {
+        user: token_command("add", user, "--tokens", file, *flags).stdout for user, flags in GRANTS.items()
+    }
+
+
+@pytest.fixture(scope="module")
+def server(file, tokens):
+    with Deployment(file.parent / "data", flags=["--tokens", file, "--log-level", "debug"]) as deployment:
+        with lookalike.connect(deployment.address, token=tokens["alice"]) as alice:
+            photos = alice.create_collection("photos", model="none")
+            photos.add_many(lookalike.NewImage(picture(seed), str(seed)) for seed in range(30))
+        yield deployment.servers["session"]
+
+
+@pytest.fixture
+def connect(server, tokens):
+    clients = []
+
+    def connect(user):
+        clients.append(lookalike.connect(server.address, token=tokens[user]))
+        return clients[-1]
+
+    yield connect
+    for client in clients:
+        client.close()
+
+
+def aimed(request, collection, session):
+    """The request, with every field that can name the collection or the session set."""
+    for field in request.DESCRIPTOR.fields:
+        if field.name in ("collection", "name", "replacement", "session_id") and not field.message_type:
+            setattr(request, field.name, session if field.name == "session_id" else collection)
+        elif field.name in ("collection", "search", "start"):
+            aimed(getattr(request, field.name), collection, session)
+    return request
+
+
+def outcome(address, method, token, request=None):
+    """The status code and message of a raw call, also where a stream reports them as a failure."""
+    request = request or aimed(message_factory.GetMessageClass(method.input_type)(), "photos", "0" * 24)
+    kind = "_".join(
+        "stream" if many else "unary" for many in (method.client_streaming, method.server_streaming)
+    )
+    headers = [("authorization", f"Bearer {token.strip()}")] if token else []
+    with bare_channel(address) as channel:
+        call = wire.bind(getattr(channel, kind), message_factory.GetMessageClass(method.output_type))
+        try:
+            answer = call(
+                iter([request]) if method.client_streaming else request, metadata=headers, timeout=60
+            )
+            responses = list(answer) if method.server_streaming else [answer]
+        except grpc.RpcError as error:
+            return error.code(), error.details()
+    for failure in (response.failure for response in responses if hasattr(response, "failure")):
+        if failure.code:
+            return next(code for code in grpc.StatusCode if code.value[0] == failure.code), failure.message
+    return grpc.StatusCode.OK, ""
+
+
+def test_the_command_prints_only_the_token_and_keeps_only_its_hash(file, tokens):
+    assert all(token.startswith("lk_") and token.count("\n") == 1 for token in tokens.values())
+    assert not any(token.strip() in file.read_text() for token in tokens.values())
+    assert file.stat().st_mode & 0o077 == 0
+    assert '"user":"reader","role":"read"' in token_command("list", "--tokens", file).stdout
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+def test_every_method_guards_itself(server, tokens, connect, method):
+    def code(token, request=None):
+        return outcome(server.address, method, token, request)[0]
+
+    assert code(None) == code("lk_wrong") == grpc.StatusCode.UNAUTHENTICATED
+    assert (code(tokens["reader"]) == grpc.StatusCode.PERMISSION_DENIED) == (method.name not in READ)
+    if not any(word in method.name for word in ("Create", "Prepare", "Claim", "Images", "Metadata")):
+        assert (code(tokens["bob"]) == grpc.StatusCode.PERMISSION_DENIED) == (method.name not in READ)
+
+    request = aimed(message_factory.GetMessageClass(method.input_type)(), "photos", "")
+    if "photos" in str(request) or method.name not in ROLES:
+        assert code(tokens["outsider"]) == grpc.StatusCode.PERMISSION_DENIED
+
+    if "session_id" in method.input_type.fields_by_name or method.name == "Converse":
+        theirs = connect("alice").collection("photos").start_session("fine")
+
+        def attempt(id):
+            request = message_factory.GetMessageClass(method.input_type)()
+            aimed(request.resume if method.name == "Converse" else request, "photos", id)
+            code, message = outcome(server.address, method, tokens["root"], request)
+            return code, message.replace(id, "ID")
+
+        assert attempt(theirs.id) == attempt("f" * 24)
+        assert attempt(theirs.id)[0] == grpc.StatusCode.NOT_FOUND
+        assert theirs.refresh()
+
+
+def test_only_health_is_open(server):
+    assert is_serving(server.address)
+    with bare_channel(server.address) as channel, pytest.raises(grpc.RpcError) as caught:
+        ProtoReflectionDescriptorDatabase(channel).get_services()
+    assert caught.value.code() == grpc.StatusCode.UNAUTHENTICATED
+    assert not security.token_file_for(server.address).exists()
+    with (
+        lookalike.local(server.data) as client,
+        pytest.raises(lookalike.AuthenticationError, match="no token"),
+    ):
+        client.collections()
+
+
+def test_a_listing_shows_only_what_the_token_covers(connect):
+    assert [info.name for info in connect("reader").collections()] == ["photos"]
+    assert connect("outsider").collections() == []
+
+
+def test_a_service_keeps_its_end_users_apart(connect):
+    shop = connect("shop")
+    session = shop.for_user("Zoë").collection("photos").start_session("fine")
+    assert [info.id for info in shop.for_user("Zoë").sessions()] == [session.id]
+    assert shop.sessions() == shop.for_user("Zoe").sessions() == shop.for_user("alice").sessions() == []
+    with pytest.raises(lookalike.PermissionDeniedError, match="--for-users"):
+        connect("bob").for_user("Zoë").sessions()
+    assert shop.for_user("Zoë").delete_sessions() == 1
+    assert shop.for_user("Zoë").sessions() == []
+
+
+def test_only_a_service_can_claim_to_forward(server, tokens, connect):
+    connect("alice").collection("photos").start_session("fine")
+    response_type = message_factory.GetMessageClass(
+        wire.SERVICES["session"].methods_by_name["ListSessions"].output_type
+    )
+    headers = [
+        ("authorization", f"Bearer {tokens['root'].strip()}"),
+        ("lookalike-forwarded", '["alice", {}]'),
+    ]
+    with bare_channel(server.address) as channel:
+        assert not wire.bind(channel.unary_unary, response_type)(response_type(), metadata=headers).sessions
+
+
+def test_a_token_works_at_once_and_is_revoked_even_within_a_stream(server, file):
+    token = token_command("add", "guest", "--tokens", file).stdout
+    with lookalike.connect(server.address, token=token) as guest:
+        session = guest.collection("photos").start_session("fine", limit=3)
+        with session.stream():
+            session.feedback()
+            assert token_command("remove", "guest", "--tokens", file).returncode == 0
+            with pytest.raises(lookalike.AuthenticationError):
+                session.feedback()
+
+
+def test_no_token_reaches_the_log(server, tokens, connect):
+    connect("alice").collection("photos").search("coarse")
+    log = server.log.read_text()
+    assert 'method="Search"' in log and 'user="alice"' in log
+    assert "lk_" not in log
+
+
+def test_a_misspelt_field_does_not_widen_a_token(tmp_path):
+    (tmp_path / "tokens").write_text(
+        f'\ufeff# note\r\n\r\n{{"user": "a", "colections": [], "sha256": "{"0" * 64}"}}\r\n'
+    )
+    assert "line 3" in token_command("list", "--tokens", tmp_path / "tokens").stderr
