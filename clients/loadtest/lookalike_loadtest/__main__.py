@@ -1,0 +1,3 @@
+from lookalike_loadtest.main import main
+
+main()
