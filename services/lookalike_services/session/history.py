@@ -1,7 +1,5 @@
-"""Sessions in LMDB. Every key starts with a hash of the user, so no look-up can reach another's."""
+"""The sessions that the caller may see, and the changes that can be made to one."""
 
-import hashlib
-import re
 import secrets
 import time
 from collections.abc import Iterator
@@ -11,54 +9,73 @@ from grpc import StatusCode
 from lookalike.v1.retrieval_pb2 import ResolvedQuery
 from lookalike.v1.session_pb2 import SessionSummary
 from lookalike.v1.storage_pb2 import StoredRound
+from lookalike_services.runtime import calls
 from lookalike_services.runtime.errors import ServiceError, not_found, quoted, unmet
 from lookalike_services.runtime.store import Transaction, number_key
-
-SUMMARIES = "summaries"  # user, session id: SessionSummary
-QUERIES = "queries"  # user, session id: ResolvedQuery
-ROUNDS = "rounds"  # user, session id, round: StoredRound
-TABLES = (SUMMARIES, QUERIES, ROUNDS)
-
-_ID = re.compile("[0-9a-f]{24}")
+from lookalike_services.session import tables
+from lookalike_services.session.retention import Retention
+from lookalike_services.session.tables import QUERIES, ROUNDS, SUMMARIES
 
 
-def _user_key(user: str) -> bytes:
-    return hashlib.sha256(user.encode()).digest()[:16]
+class Owner:
+    """The user of the call being served. Make it on the event loop: the writer's thread knows no call."""
 
+    def __init__(self, retention: Retention) -> None:
+        call = calls.current.get()
+        self.key = tables.user_key(call.user)
+        self._caller = call.caller
+        self._retention = retention
 
-def summaries(transaction: Transaction, user: str, after: bytes) -> Iterator[tuple[bytes, bytes]]:
-    return transaction.scan(SUMMARIES, _user_key(user), after)
+    def open(self, transaction: Transaction, id: str) -> "History":
+        summary = None
+        if tables.SESSION_ID.fullmatch(id):
+            summary = transaction.load(SUMMARIES, self.key + id.encode(), SessionSummary)
+        if summary is None or self._retention.has_expired(summary):
+            message = f"You have no session {quoted(id)}. It may have expired. Start a new one."
+            raise not_found("SESSION_NOT_FOUND", message)
+        self._caller.require("read", summary.collection)
+        return History(transaction, self.key, summary)
 
+    def summaries(self, transaction: Transaction, after: bytes) -> Iterator[tuple[bytes, bytes]]:
+        for id, packed in transaction.scan(SUMMARIES, self.key, after):
+            summary = SessionSummary.FromString(packed)
+            if not self._retention.has_expired(summary) and self._caller.may("read", summary.collection):
+                yield id, packed
 
-def start(transaction: Transaction, user: str, query: ResolvedQuery, first: StoredRound) -> SessionSummary:
-    countdown = (1 << 56) - time.time_ns() // 1000  # so that the newest session has the lowest key
-    search = query.search
-    summary = SessionSummary(
-        id=f"{countdown:014x}{secrets.token_hex(5)}",
-        collection=search.collection,
-        method=search.method,
-        understood=first.page.understood,
-        round=1,
-        revision=1,
-    )
-    summary.create_time.GetCurrentTime()
-    summary.update_time.CopyFrom(summary.create_time)
-    key = _user_key(user) + summary.id.encode()
-    transaction.put(SUMMARIES, key, summary)
-    transaction.put(QUERIES, key, query)
-    transaction.put(ROUNDS, key + number_key(1), first)
-    return summary
+    def start(self, transaction: Transaction, query: ResolvedQuery, first: StoredRound) -> SessionSummary:
+        self._retention.make_room(transaction, self.key)
+        countdown = (1 << 56) - time.time_ns() // 1000  # so that the newest session has the lowest key
+        summary = SessionSummary(
+            id=f"{countdown:014x}{secrets.token_hex(5)}",
+            collection=query.search.collection,
+            method=query.search.method,
+            understood=first.page.understood,
+            round=1,
+            revision=1,
+        )
+        summary.create_time.GetCurrentTime()
+        summary.update_time.CopyFrom(summary.create_time)
+        key = self.key + summary.id.encode()
+        tables.put_summary(transaction, self.key, summary, unjudged=not _judges(first))
+        transaction.put(QUERIES, key, query)
+        transaction.put(ROUNDS, key + number_key(1), first)
+        return summary
+
+    def delete_all(self, transaction: Transaction) -> int:
+        """Deletes even those out of the caller's sight, and counts those that had not expired."""
+        stored = [SessionSummary.FromString(packed) for _, packed in transaction.scan(SUMMARIES, self.key)]
+        for summary in stored:
+            tables.delete_session(transaction, self.key, summary.id.encode())
+        return sum(not self._retention.has_expired(summary) for summary in stored)
 
 
 class History:
     """One session's query and rounds, within one transaction."""
 
-    def __init__(self, transaction: Transaction, user: str, id: str) -> None:
+    def __init__(self, transaction: Transaction, user: bytes, summary: SessionSummary) -> None:
         self._transaction = transaction
-        self._key = _user_key(user) + id.encode()
-        summary = transaction.load(SUMMARIES, self._key, SessionSummary) if _ID.fullmatch(id) else None
-        if summary is None:
-            raise not_found("SESSION_NOT_FOUND", f"You have no session {quoted(id)}. Start a new one.")
+        self._user = user
+        self._key = user + summary.id.encode()
         self.summary = summary
 
     def query(self) -> ResolvedQuery:
@@ -81,7 +98,7 @@ class History:
         self.summary.round += 1
         self.summary.relevant_counts.append(relevant_count)
         self._transaction.put(ROUNDS, self._key + number_key(self.summary.round), round)
-        return self._save()
+        return self._save(judged=_judges(round))
 
     def undo(self, revision: int) -> SessionSummary:
         self.expect(revision)
@@ -90,14 +107,18 @@ class History:
         self._transaction.delete(ROUNDS, self._key + number_key(self.summary.round))
         self.summary.round -= 1
         self.summary.relevant_counts.pop()
-        return self._save()
+        return self._save(judged=False)
 
     def delete(self) -> None:
-        for table in TABLES:
-            self._transaction.delete_under(table, self._key)
+        tables.delete_session(self._transaction, self._user, self.summary.id.encode())
 
-    def _save(self) -> SessionSummary:
+    def _save(self, judged: bool) -> SessionSummary:
+        unjudged = not judged and tables.is_unjudged(self._transaction, self._user, self.summary)
         self.summary.revision += 1
         self.summary.update_time.GetCurrentTime()
-        self._transaction.put(SUMMARIES, self._key, self.summary)
+        tables.put_summary(self._transaction, self._user, self.summary, unjudged)
         return self.summary
+
+
+def _judges(round: StoredRound) -> bool:
+    return bool(round.new_marks.relevant or round.new_marks.irrelevant)

@@ -1,32 +1,43 @@
 """The session service's servicer."""
 
-from collections.abc import AsyncIterator, Callable, Collection
-from functools import partial
+from collections.abc import AsyncIterator
 from pathlib import Path
 
-from lookalike import limits
-from lookalike.v1 import common_pb2, retrieval_pb2
 from lookalike.v1 import session_pb2 as pb
-from lookalike.v1.storage_pb2 import StoredRound
-from lookalike_services.runtime import calls, paging
-from lookalike_services.runtime.errors import ServiceError, check_limit, invalid, unmet
+from lookalike_services.runtime import calls
+from lookalike_services.runtime.errors import ServiceError, invalid
 from lookalike_services.runtime.peers import Peers
 from lookalike_services.runtime.service import Service
 from lookalike_services.runtime.settings import Settings
-from lookalike_services.runtime.store import Store, Transaction, ticket_of
-from lookalike_services.session import history, marks
-from lookalike_services.session.history import History
+from lookalike_services.runtime.store import Store
+from lookalike_services.session import tables
+from lookalike_services.session.backups import Backups
+from lookalike_services.session.census import Census
+from lookalike_services.session.homes import Homes
+from lookalike_services.session.retention import Retention
+from lookalike_services.session.rounds import Rounds
+from lookalike_services.session.routing import Router
 
 
 class Session(Service):
-    calls_on = ("retrieval",)
+    calls_on = ("indexer", "retrieval")
 
     def __init__(self, settings: Settings, folder: Path, peers: Peers) -> None:
         super().__init__(settings, folder, peers)
-        self._store = Store(folder, history.TABLES)
+        self._store = Store(folder, tables.ALL)
+        self._retention = Retention(settings.session_days, settings.sessions_per_user)
+        self._rounds = Rounds(self._store, self._retention, peers)
+        self._homes = Homes(settings.advertise or "", self._store, peers)
+        self._router = Router(self._homes, peers)
+        self._backups = Backups(self._store, self._retention, self._homes, peers)
+        self._census = Census(folder, self._store, self._homes, peers)
+
+    async def prepare(self) -> None:
+        await self._census.adopt()
 
     async def upkeep(self) -> None:
-        await self._store.sweep()
+        await self._store.sweep(self._retention.sweep)
+        await self._census.go_on()
 
     def close(self) -> None:
         self._store.close()
@@ -53,160 +64,38 @@ class Session(Service):
         raise invalid("The request has no action. Set start, resume, feedback or undo.")
 
     async def StartSession(self, request: pb.StartSessionRequest) -> pb.StartSessionResponse:
-        check_limit(request.search.limit, limits.SESSION_PAGE, "images on a session's page")
-        user, ticket = calls.current.get().user, ticket_of(request)
-        if applied := self._recall(ticket):
-            return pb.StartSessionResponse(session=await self._resume(applied))
-        known = marks.at_start(request)
-        check_limit(len(marks.everything(known)), limits.SESSION_MARKS, "marks in one session")
-        first = retrieval_pb2.StepRequest(
-            search=request.search, marks=known, required_ids=sorted(marks.everything(known))
-        )
-        step = await self.peers.call(first, retrieval_pb2.StepResponse)
-        start = partial(history.start, user=user, query=step.resolved, first=_round(step, known))
-        session = await self._commit(ticket, start, step, known)
-        return pb.StartSessionResponse(session=session)
+        return await self._router.call(request, pb.StartSessionResponse, self._rounds.start, claim=True)
 
     async def GetSession(self, request: pb.GetSessionRequest) -> pb.GetSessionResponse:
-        return pb.GetSessionResponse(session=await self._resume(request.session_id))
+        return await self._router.call(request, pb.GetSessionResponse, self._rounds.get)
 
     async def GiveFeedback(self, request: pb.GiveFeedbackRequest) -> pb.GiveFeedbackResponse:
-        check_limit(
-            len(request.relevant) + len(request.irrelevant), limits.SESSION_MARKS, "marks in one session"
-        )
-        user, ticket = calls.current.get().user, ticket_of(request)
-        if applied := self._recall(ticket):
-            return pb.GiveFeedbackResponse(session=await self._resume(applied))
-        with self._store.reading() as transaction:
-            past = History(transaction, user, request.session_id)
-            past.expect(request.revision)
-            query, rounds = past.query(), past.rounds()
-        check_limit(len(rounds) + 1, limits.SESSION_ROUNDS, "rounds in one session")
-
-        page = [hit.image.id for hit in rounds[-1].page.hits]
-        earlier = marks.combine(round.new_marks for round in rounds)
-        new = marks.changes(request, page, earlier)
-        now = marks.combine([earlier, new])
-        check_limit(len(marks.everything(now)), limits.SESSION_MARKS, "marks in one session")
-        never_shown = marks.everything(new) - marks.everything(earlier) - set(page)
-        step = await self.peers.call(
-            retrieval_pb2.StepRequest(
-                resolved=query, marks=now, database=rounds[-1].database, required_ids=sorted(never_shown)
-            ),
-            retrieval_pb2.StepResponse,
-        )
-
-        def advance(transaction: Transaction) -> pb.SessionSummary:
-            present = History(transaction, user, request.session_id)
-            return present.advance(request.revision, _round(step, new), len(now.relevant))
-
-        return pb.GiveFeedbackResponse(session=await self._commit(ticket, advance, step, now))
+        return await self._router.call(request, pb.GiveFeedbackResponse, self._rounds.give_feedback)
 
     async def UndoFeedback(self, request: pb.UndoFeedbackRequest) -> pb.UndoFeedbackResponse:
-        user = calls.current.get().user
+        return await self._router.call(request, pb.UndoFeedbackResponse, self._rounds.undo)
 
-        def undo(transaction: Transaction) -> pb.SessionSummary:
-            return History(transaction, user, request.session_id).undo(request.revision)
-
-        await self._store.write_once(ticket_of(request), pb.SessionSummary, undo)
-        return pb.UndoFeedbackResponse(session=await self._resume(request.session_id))
-
-    async def StreamScores(self, request: pb.StreamScoresRequest) -> AsyncIterator[pb.StreamScoresResponse]:
-        with self._store.reading() as transaction:
-            past = History(transaction, calls.current.get().user, request.session_id)
-            query, rounds = past.query(), past.rounds()
-        if query.search.method != retrieval_pb2.METHOD_ADAPTIVE:
-            raise unmet(
-                "NOTHING_LEARNED", "The papers' methods score no whole collection. Use an adaptive session."
-            )
-        scoring = retrieval_pb2.ScoreImagesRequest(
-            resolved=query, marks=marks.combine(round.new_marks for round in rounds)
-        )
-        async for response in self.peers.receive_all(scoring, retrieval_pb2.ScoreImagesResponse):
-            yield pb.StreamScoresResponse(scores=response.scores)
+    def StreamScores(self, request: pb.StreamScoresRequest) -> AsyncIterator[pb.StreamScoresResponse]:
+        return self._router.stream(request, pb.StreamScoresResponse, self._rounds.scores)
 
     async def ListSessions(self, request: pb.ListSessionsRequest) -> pb.ListSessionsResponse:
-        with self._store.reading() as transaction:
-            entries = history.summaries(transaction, calls.current.get().user, paging.start_after(request))
-            page, token = paging.take(request, entries)
-        return pb.ListSessionsResponse(
-            sessions=map(pb.SessionSummary.FromString, page), next_page_token=token
-        )
+        return await self._router.call(request, pb.ListSessionsResponse, self._rounds.list_page)
 
     async def DeleteSession(self, request: pb.DeleteSessionRequest) -> pb.DeleteSessionResponse:
-        user = calls.current.get().user
+        return await self._router.call(request, pb.DeleteSessionResponse, self._rounds.delete)
 
-        def delete(transaction: Transaction) -> pb.DeleteSessionResponse:
-            History(transaction, user, request.session_id).delete()
-            return pb.DeleteSessionResponse()
+    async def DeleteAllSessions(self, request: pb.DeleteAllSessionsRequest) -> pb.DeleteAllSessionsResponse:
+        return await self._router.call(request, pb.DeleteAllSessionsResponse, self._erase_user)
 
-        return await self._store.write_once(ticket_of(request), pb.DeleteSessionResponse, delete)
+    async def _erase_user(self, request: pb.DeleteAllSessionsRequest) -> pb.DeleteAllSessionsResponse:
+        response = await self._rounds.delete_all(request)
+        await self._homes.release(tables.user_key(calls.current.get().user))
+        return response
 
-    def _recall(self, ticket: bytes | None) -> str | None:
-        """The session that this very request has already changed, if any."""
-        with self._store.reading() as transaction:
-            outcome = transaction.recall(ticket)
-        return None if outcome is None else pb.SessionSummary.FromString(outcome).id
+    def BackUpSessions(self, request: pb.BackUpSessionsRequest) -> AsyncIterator[pb.BackUpSessionsResponse]:
+        return self._backups.back_up(request)
 
-    async def _commit(
-        self,
-        ticket: bytes | None,
-        change: Callable[[Transaction], pb.SessionSummary],
-        step: retrieval_pb2.StepResponse,
-        all_marks: retrieval_pb2.Marks,
-    ) -> pb.Session:
-        """Stores a step's page and presents it, unless a retry of the same request got there first."""
-        applied: list[pb.SessionSummary] = []
-
-        def apply(transaction: Transaction) -> pb.SessionSummary:
-            applied.append(change(transaction))
-            return pb.SessionSummary(id=applied[0].id)
-
-        outcome = await self._store.write_once(ticket, pb.SessionSummary, apply)
-        if not applied:
-            return await self._resume(outcome.id)
-        return _present(applied[0], step.page, step.finished, all_marks, set(step.deleted_ids))
-
-    async def _resume(self, id: str) -> pb.Session:
-        """The stored page, with its images as they are now."""
-        with self._store.reading() as transaction:
-            past = History(transaction, calls.current.get().user, id)
-            query, rounds = past.query(), past.rounds()
-        page, all_marks = rounds[-1].page, marks.combine(round.new_marks for round in rounds)
-        ids = {*all_marks.relevant, *all_marks.irrelevant, *(hit.image.id for hit in page.hits)}
-        request = retrieval_pb2.FindImagesRequest(
-            collection=query.search.collection, collection_identity=query.collection_identity, ids=ids
-        )
-        found = {
-            image.id: image
-            for image in (await self.peers.call(request, retrieval_pb2.FindImagesResponse)).images
-        }
-        for position in reversed(range(len(page.hits))):
-            if image := found.get(page.hits[position].image.id):
-                page.hits[position].image.CopyFrom(image)
-            else:
-                del page.hits[position]
-        return _present(past.summary, page, rounds[-1].finished, all_marks, ids - found.keys())
-
-
-def _round(step: retrieval_pb2.StepResponse, new_marks: retrieval_pb2.Marks) -> StoredRound:
-    round = StoredRound(new_marks=new_marks, page=step.page, database=step.database, finished=step.finished)
-    for hit in round.page.hits:
-        hit.image.CopyFrom(common_pb2.Image(id=hit.image.id))
-    return round
-
-
-def _present(
-    summary: pb.SessionSummary,
-    page: retrieval_pb2.SearchResponse,
-    finished: bool,
-    all_marks: retrieval_pb2.Marks,
-    deleted: Collection[str],
-) -> pb.Session:
-    return pb.Session(
-        summary=summary,
-        page=page,
-        relevant=[id for id in all_marks.relevant if id not in deleted],
-        irrelevant=[id for id in all_marks.irrelevant if id not in deleted],
-        finished=finished,
-    )
+    async def RestoreSessions(
+        self, requests: AsyncIterator[pb.RestoreSessionsRequest]
+    ) -> pb.RestoreSessionsResponse:
+        return await self._backups.restore(requests)

@@ -174,3 +174,64 @@ class DeleteSessionRequest(_message.Message):
 class DeleteSessionResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class DeleteAllSessionsRequest(_message.Message):
+    __slots__ = ("request_id",)
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    def __init__(self, request_id: _Optional[str] = ...) -> None: ...
+
+class DeleteAllSessionsResponse(_message.Message):
+    __slots__ = ("deleted_count",)
+    DELETED_COUNT_FIELD_NUMBER: _ClassVar[int]
+    deleted_count: int
+    def __init__(self, deleted_count: _Optional[int] = ...) -> None: ...
+
+class BackUpSessionsRequest(_message.Message):
+    __slots__ = ("replica",)
+    REPLICA_FIELD_NUMBER: _ClassVar[int]
+    replica: str
+    def __init__(self, replica: _Optional[str] = ...) -> None: ...
+
+class BackUpSessionsResponse(_message.Message):
+    __slots__ = ("chunk",)
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    chunk: bytes
+    def __init__(self, chunk: _Optional[bytes] = ...) -> None: ...
+
+class RestoreSessionsRequest(_message.Message):
+    __slots__ = ("chunk",)
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    chunk: bytes
+    def __init__(self, chunk: _Optional[bytes] = ...) -> None: ...
+
+class RestoreSessionsResponse(_message.Message):
+    __slots__ = ("session_count", "newer_count", "expired_count")
+    SESSION_COUNT_FIELD_NUMBER: _ClassVar[int]
+    NEWER_COUNT_FIELD_NUMBER: _ClassVar[int]
+    EXPIRED_COUNT_FIELD_NUMBER: _ClassVar[int]
+    session_count: int
+    newer_count: int
+    expired_count: int
+    def __init__(self, session_count: _Optional[int] = ..., newer_count: _Optional[int] = ..., expired_count: _Optional[int] = ...) -> None: ...
+
+class SessionArchive(_message.Message):
+    __slots__ = ("format", "entries")
+    class Entry(_message.Message):
+        __slots__ = ("user", "summary", "query", "rounds", "unjudged")
+        USER_FIELD_NUMBER: _ClassVar[int]
+        SUMMARY_FIELD_NUMBER: _ClassVar[int]
+        QUERY_FIELD_NUMBER: _ClassVar[int]
+        ROUNDS_FIELD_NUMBER: _ClassVar[int]
+        UNJUDGED_FIELD_NUMBER: _ClassVar[int]
+        user: bytes
+        summary: SessionSummary
+        query: _retrieval_pb2.ResolvedQuery
+        rounds: _containers.RepeatedScalarFieldContainer[bytes]
+        unjudged: bool
+        def __init__(self, user: _Optional[bytes] = ..., summary: _Optional[_Union[SessionSummary, _Mapping]] = ..., query: _Optional[_Union[_retrieval_pb2.ResolvedQuery, _Mapping]] = ..., rounds: _Optional[_Iterable[bytes]] = ..., unjudged: bool = ...) -> None: ...
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    format: int
+    entries: _containers.RepeatedCompositeFieldContainer[SessionArchive.Entry]
+    def __init__(self, format: _Optional[int] = ..., entries: _Optional[_Iterable[_Union[SessionArchive.Entry, _Mapping]]] = ...) -> None: ...

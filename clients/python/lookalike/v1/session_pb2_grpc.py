@@ -29,7 +29,9 @@ class SessionServiceStub(object):
     """Refines searches from the results that a user marks. Each round is on disk before its page is sent, and
     a refused request changes nothing.
 
-    Calls that name a session fail with NOT_FOUND (SESSION_NOT_FOUND) when the user has none of that id.
+    Calls that name a session fail with NOT_FOUND (SESSION_NOT_FOUND) when the user has none of that id, as
+    when it has expired or is another user's, and with PERMISSION_DENIED when the caller may no longer read
+    its collection. Any replica serves any user.
     """
 
     def __init__(self, channel):
@@ -78,13 +80,30 @@ class SessionServiceStub(object):
                 request_serializer=lookalike_dot_v1_dot_session__pb2.DeleteSessionRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_session__pb2.DeleteSessionResponse.FromString,
                 _registered_method=True)
+        self.DeleteAllSessions = channel.unary_unary(
+                '/lookalike.v1.SessionService/DeleteAllSessions',
+                request_serializer=lookalike_dot_v1_dot_session__pb2.DeleteAllSessionsRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_session__pb2.DeleteAllSessionsResponse.FromString,
+                _registered_method=True)
+        self.BackUpSessions = channel.unary_stream(
+                '/lookalike.v1.SessionService/BackUpSessions',
+                request_serializer=lookalike_dot_v1_dot_session__pb2.BackUpSessionsRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_session__pb2.BackUpSessionsResponse.FromString,
+                _registered_method=True)
+        self.RestoreSessions = channel.stream_unary(
+                '/lookalike.v1.SessionService/RestoreSessions',
+                request_serializer=lookalike_dot_v1_dot_session__pb2.RestoreSessionsRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_session__pb2.RestoreSessionsResponse.FromString,
+                _registered_method=True)
 
 
 class SessionServiceServicer(object):
     """Refines searches from the results that a user marks. Each round is on disk before its page is sent, and
     a refused request changes nothing.
 
-    Calls that name a session fail with NOT_FOUND (SESSION_NOT_FOUND) when the user has none of that id.
+    Calls that name a session fail with NOT_FOUND (SESSION_NOT_FOUND) when the user has none of that id, as
+    when it has expired or is another user's, and with PERMISSION_DENIED when the caller may no longer read
+    its collection. Any replica serves any user.
     """
 
     def Converse(self, request_iterator, context):
@@ -96,7 +115,9 @@ class SessionServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def StartSession(self, request, context):
-        """Starts a session and returns its first page. Fails as RetrievalService.Search does.
+        """Starts a session and returns its first page. Fails as RetrievalService.Search does. At the user's
+        quota, the least recently changed session with no ticked or rejected image gives way; if there is none,
+        it fails with RESOURCE_EXHAUSTED (TOO_MANY_SESSIONS).
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -134,7 +155,7 @@ class SessionServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListSessions(self, request, context):
-        """Lists the user's sessions, newest first.
+        """Lists the user's sessions in the collections that the caller may read, newest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -142,6 +163,30 @@ class SessionServiceServicer(object):
 
     def DeleteSession(self, request, context):
         """Deletes a session with all its rounds.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteAllSessions(self, request, context):
+        """Deletes all that the user has stored, in any collection, and the record of the user's home replica.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BackUpSessions(self, request, context):
+        """Streams every user's sessions: each replica's as they were at one moment. For an admin of all
+        collections. Fails with NOT_FOUND (REPLICA_NOT_FOUND), or with UNAVAILABLE if a replica is down.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RestoreSessions(self, request_iterator, context):
+        """Puts a backup's sessions on their users' home replicas. A user with no home, or whose home is down, gets
+        this replica as home. It deletes nothing, takes no session back to an earlier revision, and is safe to
+        repeat. For an admin of all collections. Fails with INVALID_ARGUMENT (BAD_BACKUP).
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -190,6 +235,21 @@ def add_SessionServiceServicer_to_server(servicer, server):
                     request_deserializer=lookalike_dot_v1_dot_session__pb2.DeleteSessionRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_session__pb2.DeleteSessionResponse.SerializeToString,
             ),
+            'DeleteAllSessions': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteAllSessions,
+                    request_deserializer=lookalike_dot_v1_dot_session__pb2.DeleteAllSessionsRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_session__pb2.DeleteAllSessionsResponse.SerializeToString,
+            ),
+            'BackUpSessions': grpc.unary_stream_rpc_method_handler(
+                    servicer.BackUpSessions,
+                    request_deserializer=lookalike_dot_v1_dot_session__pb2.BackUpSessionsRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_session__pb2.BackUpSessionsResponse.SerializeToString,
+            ),
+            'RestoreSessions': grpc.stream_unary_rpc_method_handler(
+                    servicer.RestoreSessions,
+                    request_deserializer=lookalike_dot_v1_dot_session__pb2.RestoreSessionsRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_session__pb2.RestoreSessionsResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'lookalike.v1.SessionService', rpc_method_handlers)
@@ -202,7 +262,9 @@ class SessionService(object):
     """Refines searches from the results that a user marks. Each round is on disk before its page is sent, and
     a refused request changes nothing.
 
-    Calls that name a session fail with NOT_FOUND (SESSION_NOT_FOUND) when the user has none of that id.
+    Calls that name a session fail with NOT_FOUND (SESSION_NOT_FOUND) when the user has none of that id, as
+    when it has expired or is another user's, and with PERMISSION_DENIED when the caller may no longer read
+    its collection. Any replica serves any user.
     """
 
     @staticmethod
@@ -411,6 +473,87 @@ class SessionService(object):
             '/lookalike.v1.SessionService/DeleteSession',
             lookalike_dot_v1_dot_session__pb2.DeleteSessionRequest.SerializeToString,
             lookalike_dot_v1_dot_session__pb2.DeleteSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteAllSessions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.SessionService/DeleteAllSessions',
+            lookalike_dot_v1_dot_session__pb2.DeleteAllSessionsRequest.SerializeToString,
+            lookalike_dot_v1_dot_session__pb2.DeleteAllSessionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BackUpSessions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lookalike.v1.SessionService/BackUpSessions',
+            lookalike_dot_v1_dot_session__pb2.BackUpSessionsRequest.SerializeToString,
+            lookalike_dot_v1_dot_session__pb2.BackUpSessionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RestoreSessions(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/lookalike.v1.SessionService/RestoreSessions',
+            lookalike_dot_v1_dot_session__pb2.RestoreSessionsRequest.SerializeToString,
+            lookalike_dot_v1_dot_session__pb2.RestoreSessionsResponse.FromString,
             options,
             channel_credentials,
             insecure,
