@@ -48,6 +48,12 @@ def ticket_of(request: Any) -> bytes | None:
     return digest.digest()
 
 
+def storage_full(cause: Exception, effect: str) -> ServiceError:
+    detail = cause.strerror if isinstance(cause, OSError) else cause  # without the server's paths
+    message = f"The server's disk is full or failing, so {effect} ({detail}). Free some space."
+    return ServiceError(StatusCode.RESOURCE_EXHAUSTED, "STORAGE_FULL", message)
+
+
 class Transaction:
     def __init__(self, transaction: "lmdb.Transaction[bytes]", tables: dict[str, Any]) -> None:
         self._transaction = transaction
@@ -142,10 +148,7 @@ class Store:
                 for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
             ):
                 raise
-            message = (
-                f"The server's disk is full or failing, so nothing was changed ({error}). Free some space."
-            )
-            raise ServiceError(StatusCode.RESOURCE_EXHAUSTED, "STORAGE_FULL", message) from error
+            raise storage_full(error, "nothing was changed") from error
 
     async def write_once(self, ticket: bytes | None, kind: type[M], work: Callable[[Transaction], M]) -> M:
         """A write that commits with its ticket, so that a retry gets the first outcome."""
@@ -175,7 +178,7 @@ class Store:
 def _check_format(folder: Path) -> None:
     """The version lies beside the store, so that a newer one is refused without being opened."""
     file = folder / "format"
-    found = file.read_text().strip() if file.exists() else ""
+    found = file.read_text(errors="replace").strip() if file.exists() else ""
     if not found:
         file.write_text(f"{FORMAT}\n")
     elif found != str(FORMAT):

@@ -4,6 +4,8 @@ import errno
 import mmap
 import os
 import weakref
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from lookalike_services.core.kernel import kernel
 
 WIDE_ROW_BYTES = 1024
 LARGE_BYTES = 64 << 20
+_READ_BYTES = 4 << 20
 
 _pread: Any = types.ExternalFunction(
     "pread", types.ssize_t(types.intc, types.uintp, types.size_t, types.int64)
@@ -25,9 +28,11 @@ _madvise: Any = types.ExternalFunction("madvise", types.intc(types.uintp, types.
 class Column:
     """Rows never change once written, so a view stays true while others are appended."""
 
-    def __init__(self, path: Path, like: NDArray[Any], count: int = 0) -> None:
+    def __init__(self, path: Path, like: NDArray[Any], count: int = 0, checksum: int = 0) -> None:
         """`like` is any array whose rows have the column's type and shape."""
         self.count = count
+        self.checksum = checksum
+        self._name = path.name
         self._row = np.dtype((like.dtype, like.shape[1:]))
         self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
         weakref.finalize(self, os.close, self._file)
@@ -50,11 +55,21 @@ class Column:
             raise OSError(errno.EIO, "a column of the replica cannot be read")
         return gathered
 
-    def warm(self) -> None:
-        """Brings the file into the page cache, in one sequential read."""
-        buffer = bytearray(4 << 20)
-        for offset in range(0, self.count * self._row.itemsize, len(buffer)):
-            os.preadv(self._file, [buffer], offset)
+    def read(self, count: int) -> Iterator[memoryview]:
+        """The first rows, piece by piece, in one sequential read that leaves them in the page cache."""
+        size = count * self._row.itemsize
+        buffer = memoryview(bytearray(min(size, _READ_BYTES)))
+        for offset in range(0, size, _READ_BYTES):
+            yield buffer[: os.preadv(self._file, [buffer[: size - offset]], offset)]
+
+    def verify(self, count: int, checksum: int) -> Iterator[None]:
+        """Reads the first rows, a piece with each step, and raises if they are not what was written."""
+        found = 0
+        for piece in self.read(count):
+            found = zlib.crc32(piece, found)
+            yield
+        if found != checksum:
+            raise ValueError(f"{self._name} does not match its checksum")
 
     def release(self) -> None:
         """Gives back the pages that a pass over the whole column has mapped."""
@@ -65,11 +80,11 @@ class Column:
             self._map(2 * (self.count + len(rows)))
         # Written, not stored through the map: a full disk must be an error, not a crash.
         pending = np.ascontiguousarray(rows, self._row.base).reshape(-1).view(np.uint8).data
-        offset = self.count * self._row.itemsize
+        offset, checksum = self.count * self._row.itemsize, zlib.crc32(pending, self.checksum)
         while pending:
             written = os.pwrite(self._file, pending, offset)
             pending, offset = pending[written:], offset + written
-        self.count += len(rows)
+        self.count, self.checksum = self.count + len(rows), checksum
 
     def flush(self) -> None:
         os.fsync(self._file)

@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import shutil
-import threading
+from collections import deque
 from pathlib import Path
 
+import numpy as np
 from grpc import StatusCode
 
 from lookalike.v1.indexer_pb2 import ReadFeedRequest, ReadFeedResponse
@@ -15,167 +16,246 @@ from lookalike_services.retrieval.replica.snapshot import Snapshot
 from lookalike_services.runtime import calls
 from lookalike_services.runtime.errors import ServiceError, check_layout
 from lookalike_services.runtime.peers import Peers
+from lookalike_services.runtime.store import storage_full
 
 log = logging.getLogger(__name__)
 
-REWRITE_AT_ONCE = 10_000
-"""A replica of up to this many images is rewritten before the next search, a larger one behind them."""
+SMALL = 10_000
+"""A replica of up to this many images is verified and rewritten before a search, a larger one behind them."""
 INDEXER_SECONDS = 60.0
+RETRY_REWRITE_SECONDS = 30.0
+_COPY_ROWS = 4096
 
 
 class Follower:
     def __init__(self, name: str, folder: Path, peers: Peers) -> None:
+        self.is_damaged = False
+        """From when its files are found wrong until they have been rebuilt."""
         self._name = name
         self._folder = folder
         self._peers = peers
         self._generation: Generation | None = None
         self._fit = Fit("", b"")  # the newest that the feed has sent
         self._changing = asyncio.Lock()
+        self._opening = calls.detach(self._open())
+        self._verifying: asyncio.Task[None] | None = None
+        self._catching_up: asyncio.Task[Generation] | None = None
         self._rewriting: asyncio.Task[None] | None = None
-        self._opened = False
 
     @property
     def size(self) -> int:
         return self._generation.size if self._generation else 0
 
+    @property
+    def is_vacant(self) -> bool:
+        """It holds nothing and is doing nothing, so that another may take its folder."""
+        is_busy = not self._opening.done() or self._changing.locked() or self._catching_up or self._rewriting
+        return not (self._generation or self.is_damaged or is_busy)
+
     async def snapshot(self) -> tuple[Snapshot, bool]:
         """A state with every write acknowledged so far; or, if the indexer is down, the last one and True."""
-        if not self._opened:
-            await asyncio.shield(calls.detach(self._open()))
         try:
-            generation, request = self._generation, self._request()
-            page = await self._read(request)
-            if generation is None or generation is not self._generation or _is_news(page, request):
-                generation = await asyncio.shield(calls.detach(self._catch_up(request, page)))
-            return generation.snapshot, False
+            return (await self._present()).snapshot, False
+        except OSError as error:
+            raise storage_full(error, "the search index cannot be brought up to date") from error
         except ServiceError as error:
             last = self._generation
             is_down = error.code in (StatusCode.UNAVAILABLE, StatusCode.DEADLINE_EXCEEDED)
-            if is_down and last and last.position.revision >= last.position.began_at:
+            cannot_refit = error.reason == "STORAGE_FULL"
+            if (is_down or cannot_refit) and last and last.position.revision >= last.position.began_at:
                 return last.snapshot, True
             raise
 
-    async def checkpoint(self) -> None:
-        async def save() -> None:
-            async with self._changing:
-                await asyncio.to_thread(self.close)
+    async def tend(self) -> None:
+        """Saves the replica's state, and takes up a rewrite that had to wait."""
+        if not self._catching_up:
+            self._rewrite_if_due()
+        await asyncio.to_thread(self.checkpoint)
 
-        await asyncio.shield(calls.detach(save()))
-
-    def close(self) -> None:
-        if self._generation:
-            self._generation.checkpoint()
+    def checkpoint(self) -> None:
+        """One that fails costs only a longer catch-up after a restart."""
+        if generation := self._generation:
+            try:
+                generation.checkpoint()
+            except OSError as error:
+                if generation is self._generation:
+                    log.warning("the replica of %r could not be saved: %s", self._name, error)
 
     async def discard(self) -> None:
         async with self._changing:
-            self._generation = None
+            self._generation, self.is_damaged = None, False
             await asyncio.to_thread(shutil.rmtree, self._folder, ignore_errors=True)
 
+    async def _present(self) -> Generation:
+        await asyncio.shield(self._opening)
+        if self._catching_up:  # or every waiting search would fetch, and hold, the same page
+            await asyncio.wait([self._catching_up], timeout=_patience())
+        generation, request = self._generation, self._request()
+        page = await self._read(request)
+        if generation and generation is self._generation and not _is_news(page, request):
+            return generation
+        while self._catching_up:
+            await asyncio.wait([self._catching_up])
+        self._catching_up = calls.detach(self._catch_up(request, page))
+        return await asyncio.shield(self._catching_up)
+
     async def _open(self) -> None:
-        async with self._changing:
-            if not self._opened:
-                self._generation = await asyncio.to_thread(self._reopen)
-                self._fit = self._generation.fit if self._generation else self._fit
-                self._opened = True
+        if generation := await asyncio.to_thread(self._reopen):
+            self._generation, self._fit = generation, generation.fit
+            if generation.size > SMALL:
+                self._verifying = calls.detach(self._verify_behind(generation))
 
     def _reopen(self) -> Generation | None:
-        if not self._folder.exists():
-            return None
         try:
+            if not self._folder.exists():
+                return None
             generation = Generation.reopen(self._folder)
+            if generation.size <= SMALL:
+                deque(generation.verify(), 0)
+            for leftover in set(self._folder.iterdir()) - {generation.folder}:
+                shutil.rmtree(leftover, ignore_errors=True)
         except Exception as error:  # whatever the damage, the indexer has the truth
-            log.warning("rebuilding the replica of %r, which cannot be used: %s", self._name, error)
-            shutil.rmtree(self._folder)
+            self._report(error)
+            shutil.rmtree(self._folder, ignore_errors=True)
             return None
-        for leftover in self._folder.iterdir():
-            if leftover.is_dir() and leftover != generation.folder:
-                shutil.rmtree(leftover)
-        threading.Thread(target=generation.warm, name="warm", daemon=True).start()
         return generation
+
+    async def _verify_behind(self, generation: Generation) -> None:
+        steps = generation.verify()
+        try:
+            while generation is self._generation and not await asyncio.to_thread(next, steps, True):
+                pass
+        except (OSError, ValueError) as error:
+            async with self._changing:
+                if generation is self._generation:
+                    self._report(error)
+                    await self._adopt(None)
+        finally:
+            self._verifying = None
+
+    def _report(self, damage: Exception) -> None:
+        log.warning("rebuilding the replica of %r, which cannot be used: %s", self._name, damage)
+        self.is_damaged = True
 
     def _request(self) -> ReadFeedRequest:
         position = self._generation.position if self._generation else None
         return ReadFeedRequest(collection=self._name, position=position, statistics_version=self._fit.version)
 
     async def _read(self, request: ReadFeedRequest) -> ReadFeedResponse:
-        # Half of the caller's time at most, so that a stale answer can still reach it.
-        seconds = calls.current.get().seconds_left(INDEXER_SECONDS * 2) / 2
-        page = await self._peers.call(request, ReadFeedResponse, seconds)
+        page = await self._peers.call(request, ReadFeedResponse, _patience())
         check_layout(page.layout, layout_for(page.model).fingerprint, "indexer")
         return page
 
     async def _catch_up(self, request: ReadFeedRequest, page: ReadFeedResponse) -> Generation:
         """Reads on to the head. A change moves an image's entry there, so no earlier stop is safe."""
-        async with self._changing:
-            while True:
+        try:
+            async with self._changing:
                 if request != self._request():  # another search has moved the replica on meanwhile
-                    request = self._request()
-                    page = await self._read(request)
+                    page = await self._read(self._request())
+                while page.position.revision < page.head:
+                    page = await self._apply_and_read_on(page)
                 generation = await self._apply(page)
-                if generation.position.revision >= page.head:
-                    return generation
+                self.is_damaged = False
+                return generation
+        finally:
+            self._catching_up = None
+
+    async def _apply_and_read_on(self, page: ReadFeedResponse) -> ReadFeedResponse:
+        """The indexer reads the next page while this one is derived."""
+        request = ReadFeedRequest(
+            collection=self._name, position=page.position, statistics_version=page.statistics_version
+        )
+        following = asyncio.create_task(self._read(request))
+        try:
+            await self._apply(page)
+            return await following
+        finally:
+            following.cancel()
 
     async def _apply(self, page: ReadFeedResponse) -> Generation:
-        fit = Fit(page.statistics_version, page.statistics) if page.statistics else self._fit
+        if page.restart:
+            await self._adopt(None)  # first, since it may answer no more, and its space may be needed
+        if page.statistics:
+            self._fit = Fit(page.statistics_version, page.statistics)
         generation = self._generation
-        if page.restart or generation is None:
+        if generation is None:
             start = Position(
                 identity=page.position.identity, epoch=page.position.epoch, began_at=page.position.began_at
             )
-            generation = await self._adopt(
-                await asyncio.to_thread(Generation.create, self._folder, page.model, fit, start)
+            generation = await asyncio.to_thread(
+                Generation.create, self._folder, page.model, self._fit, start
             )
-        self._fit = fit
-        if self._is_due(generation) and generation.size <= REWRITE_AT_ONCE:
-            generation = await self._adopt(await self._rewritten(generation))
+        elif self._is_due(generation) and generation.size <= SMALL:
+            generation = await self._rewritten(generation)
+        await self._adopt(generation)
         await asyncio.to_thread(generation.apply, page)
-        if self._is_due(generation) and not self._rewriting:
-            self._rewriting = calls.detach(self._rewrite_behind(generation))
+        self._rewrite_if_due()
         return generation
 
     def _is_due(self, generation: Generation) -> bool:
         """Whether its statistics are outdated, or deleted images take a quarter of its space."""
+        if self._verifying:  # a copy would give damaged rows a good checksum
+            return False
         return generation.fit.version != self._fit.version or generation.waste > max(64, generation.size / 3)
 
+    def _rewrite_if_due(self) -> None:
+        generation = self._generation
+        if generation and not self._rewriting and self._is_due(generation):
+            self._rewriting = calls.detach(self._rewrite_behind(generation))
+
     async def _rewritten(self, old: Generation) -> Generation:
-        snapshot, fit = old.snapshot, self._fit
-
-        def rewrite() -> Generation:
-            new = Generation.create(self._folder, old.model, fit, snapshot.position)
-            try:
-                new.copy_from(snapshot)
-            except OSError:
-                new.discard()
-                raise
-            return new
-
-        return await asyncio.to_thread(rewrite)
+        """Its live rows alone. They are copied a batch at a time, so that a shutdown can come between."""
+        snapshot = old.snapshot
+        new = await asyncio.to_thread(
+            Generation.create, self._folder, old.model, self._fit, snapshot.position
+        )
+        live = np.flatnonzero(snapshot.live)
+        try:
+            for start in range(0, len(live), _COPY_ROWS):
+                await asyncio.to_thread(new.copy_from, snapshot, live[start : start + _COPY_ROWS])
+        except OSError:
+            await asyncio.to_thread(new.discard)
+            raise
+        return new
 
     async def _rewrite_behind(self, old: Generation) -> None:
         try:
             new = await self._rewritten(old)
-            async with self._changing:
-                if self._generation is not old:
-                    return await asyncio.to_thread(new.discard)
-                while new.position.revision < old.position.revision:
-                    request = ReadFeedRequest(
-                        collection=self._name, position=new.position, statistics_version=self._fit.version
-                    )
-                    page = await self._read(request)
-                    if page.restart:
-                        return await asyncio.to_thread(new.discard)
-                    await asyncio.to_thread(new.apply, page)
-                await self._adopt(new)
+            try:
+                await asyncio.to_thread(new.checkpoint)  # so that a crash always finds one of the two
+                async with self._changing:
+                    if self._generation is old and await self._draw_level(new, old):
+                        await self._adopt(new)
+            finally:
+                if new is not self._generation:
+                    await asyncio.to_thread(new.discard)
         except (OSError, ServiceError) as error:
             log.warning("the replica of %r could not be rewritten: %s", self._name, error)
+            await asyncio.sleep(RETRY_REWRITE_SECONDS)
         finally:
             self._rewriting = None
 
-    async def _adopt(self, new: Generation) -> Generation:
+    async def _draw_level(self, new: Generation, old: Generation) -> bool:
+        """Applies what came during the rewrite. False if the feed has started again."""
+        while new.position.revision < old.position.revision:
+            request = ReadFeedRequest(
+                collection=self._name, position=new.position, statistics_version=self._fit.version
+            )
+            page = await self._read(request)
+            if page.restart:
+                return False
+            await asyncio.to_thread(new.apply, page)
+        return True
+
+    async def _adopt(self, new: Generation | None) -> None:
         old, self._generation = self._generation, new
-        if old:
+        if old and old is not new:
             await asyncio.to_thread(old.discard)
-        return new
+
+
+def _patience() -> float:
+    """Half of the caller's time at most, so that a stale answer can still reach it."""
+    return calls.current.get().seconds_left(INDEXER_SECONDS * 2) / 2
 
 
 def _is_news(page: ReadFeedResponse, request: ReadFeedRequest) -> bool:

@@ -2,10 +2,14 @@
 
 import copy
 import json
+import os
 import secrets
 import shutil
-from collections.abc import Sequence
+import zlib
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,13 +22,17 @@ from lookalike_services.core.models import layout_for
 from lookalike_services.core.statistics import Statistics
 from lookalike_services.retrieval.replica import derived, facts
 from lookalike_services.retrieval.replica.column import Column
-from lookalike_services.retrieval.replica.lookup import Keys, Lookup, keys_from
+from lookalike_services.retrieval.replica.lookup import Keys, Lookup, Rows, keys_from
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 
 Position = indexer_pb2.Position
 
-_CHECKPOINT = "checkpoint.json"
-_COPY_ROWS = 4096
+Extents = dict[str, tuple[int, int]]
+"""For each column, its number of rows and their checksum."""
+
+_CHECKPOINT = "checkpoint"
+_POINTERS = ("keys", "dead", "image_spans", "fact_rows")
+"""The columns that lead to places in others, and so are never used unverified."""
 
 
 @dataclass(frozen=True)
@@ -34,13 +42,15 @@ class Fit:
     version: str
     packed: bytes
 
+    @cached_property
+    def checksum(self) -> int:
+        return zlib.crc32(self.packed)
+
 
 class Generation:
     """One thread at a time may change it. Searches read its `snapshot`."""
 
-    def __init__(
-        self, folder: Path, model: str, fit: Fit, position: Position, counts: dict[str, int]
-    ) -> None:
+    def __init__(self, folder: Path, model: str, fit: Fit, position: Position, extents: Extents) -> None:
         self.folder = folder
         self.model = model
         self.layout = layout_for(model)
@@ -49,35 +59,48 @@ class Generation:
         self._columns: dict[str, Column] = {}
         empty = self._rows(keys_from(b""), [], self.layout.unpack(b"")) | {"dead": np.empty(0, np.int64)}
         for name, like in empty.items():
-            self._columns[name] = Column(folder / name, like, counts[name] if counts else 0)
+            self._columns[name] = Column(folder / name, like, *(extents[name] if extents else ()))
+        self._unverified = dict(extents)
+        if extents:
+            for name in _POINTERS:
+                deque(self._columns[name].verify(*self._unverified.pop(name)), 0)
         self._live = np.ones(self._columns["keys"].count, bool)
         self._live[self._columns["dead"].view()] = False
         self._lookup = Lookup(self._columns["keys"].view())
         self._publish(position)
-        self._saved = self._state() if counts else None
+        self._saved = self._state if extents else None
 
     @classmethod
     def create(cls, parent: Path, model: str, fit: Fit, position: Position) -> Self:
         folder = parent / secrets.token_hex(6)
         folder.mkdir(parents=True)
-        (folder / "statistics").write_bytes(fit.packed)
-        return cls(folder, model, fit, position, {})
+        try:
+            (folder / "statistics").write_bytes(fit.packed)
+            return cls(folder, model, fit, position, {})
+        except OSError:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
 
     @classmethod
     def reopen(cls, parent: Path) -> Self:
-        """The generation of the last checkpoint. Raises if there is none, or if it is damaged or outdated."""
-        state = json.loads((parent / _CHECKPOINT).read_text())
+        """The generation of the last checkpoint. Raises if there is none, or if it is damaged or outdated.
+
+        Most of its columns are left for `verify`.
+        """
+        newest = max(parent.glob(f"*/{_CHECKPOINT}"), key=os.path.getmtime, default=None)
+        if newest is None:
+            raise ValueError("it has no checkpoint")
+        checksum, _, text = newest.read_bytes().partition(b"\n")
+        if checksum != b"%d" % zlib.crc32(text):
+            raise ValueError("its checkpoint is damaged")
+        state = json.loads(text)
         if (state["version"], state["layout"]) != (derived.VERSION, layout_for(state["model"]).fingerprint):
             raise ValueError("it was written by another release")
-        folder = parent / state["folder"]
-        fit = Fit(state["statistics"], (folder / "statistics").read_bytes())
-        return cls(
-            folder,
-            state["model"],
-            fit,
-            Position.FromString(bytes.fromhex(state["position"])),
-            state["counts"],
-        )
+        fit = Fit(state["statistics"], (newest.parent / "statistics").read_bytes())
+        if fit.checksum != state["statistics_checksum"]:
+            raise ValueError("its statistics are damaged")
+        position = Position.FromString(bytes.fromhex(state["position"]))
+        return cls(newest.parent, state["model"], fit, position, state["extents"])
 
     @property
     def position(self) -> Position:
@@ -100,35 +123,38 @@ class Generation:
         self._append(keys, page.images, self.layout.unpack(page.features), dead[dead >= 0])
         self._publish(copy.copy(page.position))  # not a view that would keep the page in memory
 
-    def copy_from(self, snapshot: Snapshot) -> None:
-        """Takes the live rows of another generation, which both compacts them and derives them anew."""
-        live = np.flatnonzero(snapshot.live)
-        for start in range(0, len(live), _COPY_ROWS):
-            rows = live[start : start + _COPY_ROWS]
-            self._append(
-                snapshot.gather("keys", rows),
-                snapshot.packed_images(rows),
-                snapshot.gather("features", rows),
-                rows[:0],
-            )
+    def copy_from(self, snapshot: Snapshot, rows: Rows) -> None:
+        """Takes rows of another generation, and derives them anew."""
+        images = snapshot.packed_images(rows)
+        self._append(snapshot.gather("keys", rows), images, snapshot.gather("features", rows), rows[:0])
         self._publish(self.position)
 
-    def warm(self) -> None:
-        """After a restart, spares searches their random reads from disk. Each needs few of the features."""
-        sizes = {name: column.nbytes for name, column in self.snapshot.columns.items() if name != "features"}
-        for name in sorted(sizes, key=sizes.__getitem__):
-            self._columns[name].warm()
+    def verify(self) -> Iterator[None]:
+        """Reads what was reopened, in short steps, and raises if any of it is damaged.
+
+        That also spares searches their random reads from disk. Each needs few of the features, so those
+        come last, and whatever they pushed out of the page cache is read again.
+        """
+        columns = self.snapshot.columns
+        searched = sorted(self._unverified.keys() - {"features"}, key=lambda name: columns[name].nbytes)
+        for name in (*searched, "features"):
+            yield from self._columns[name].verify(*self._unverified[name])
+        for name in searched:
+            yield from (None for _ in self._columns[name].read(len(columns[name])))
 
     def checkpoint(self) -> None:
-        """Makes this the state that a restart begins from. The feed replays whatever comes after."""
-        state = self._state()
-        if state == self._saved:
+        """Makes a restart begin from the published state. Another thread may go on appending."""
+        state = self._state
+        if state is self._saved:
             return
         for column in self._columns.values():
             column.flush()
-        draft = self.folder / _CHECKPOINT
-        draft.write_text(json.dumps(state))
-        draft.replace(self.folder.parent / _CHECKPOINT)
+        text, draft = json.dumps(state).encode(), self.folder / "draft"
+        draft.write_bytes(b"%d\n%b" % (zlib.crc32(text), text))
+        for path in (self.folder / "statistics", draft):
+            with path.open("rb") as file:
+                os.fsync(file)
+        draft.replace(self.folder / _CHECKPOINT)
         self._saved = state
 
     def discard(self) -> None:
@@ -136,7 +162,7 @@ class Generation:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _rows(self, keys: Keys, images: Sequence[bytes], records: Records) -> dict[str, NDArray[Any]]:
-        counts = self._counts()
+        counts = {name: column.count for name, column in self._columns.items()}
         bounds = np.cumsum([counts.get("image_bytes", 0), *map(len, images)], dtype=np.int64)
         return {
             "keys": keys,
@@ -148,13 +174,13 @@ class Generation:
         }
 
     def _append(self, keys: Keys, images: Sequence[bytes], records: Records, dead: NDArray[np.int64]) -> None:
-        counts = self._counts()
+        extents = self._extents()
         try:
             for name, rows in (self._rows(keys, images, records) | {"dead": dead}).items():
                 self._columns[name].append(rows)
         except OSError:
             for name, column in self._columns.items():
-                column.count = counts[name]
+                column.count, column.checksum = extents[name]
             raise
         self._live = np.concatenate((self._live, np.ones(len(keys), bool)))
         self._live[dead] = False
@@ -165,17 +191,15 @@ class Generation:
         self.snapshot = Snapshot(
             position, self.model, self._statistics, views, self._columns, self._live, self._lookup
         )
-
-    def _counts(self) -> dict[str, int]:
-        return {name: column.count for name, column in self._columns.items()}
-
-    def _state(self) -> dict[str, Any]:
-        return {
+        self._state = {
             "version": derived.VERSION,
             "model": self.model,
             "layout": self.layout.fingerprint,
-            "folder": self.folder.name,
             "statistics": self.fit.version,
-            "position": self.position.SerializeToString().hex(),
-            "counts": self._counts(),
+            "statistics_checksum": self.fit.checksum,
+            "position": position.SerializeToString().hex(),
+            "extents": self._extents(),
         }
+
+    def _extents(self) -> Extents:
+        return {name: (column.count, column.checksum) for name, column in self._columns.items()}

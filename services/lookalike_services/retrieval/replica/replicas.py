@@ -3,12 +3,14 @@
 import asyncio
 import hashlib
 import shutil
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
 from lookalike.v1 import indexer_pb2
 from lookalike_services.retrieval.replica.follower import Follower
 from lookalike_services.retrieval.replica.snapshot import Snapshot
+from lookalike_services.runtime import calls
 from lookalike_services.runtime.errors import ServiceError
 from lookalike_services.runtime.peers import Peers
 
@@ -20,18 +22,30 @@ class Replicas:
         self._folder = folder
         self._peers = peers
         self._followers: dict[str, Follower] = {}
+        self._callers: Counter[str] = Counter()
         self._sizes: dict[str, int] | None = None
+
+    @property
+    def is_sound(self) -> bool:
+        """False while a damaged replica is rebuilt, when searches are better sent elsewhere."""
+        return not any(follower.is_damaged for follower in self._followers.values())
 
     async def snapshot(self, name: str) -> tuple[Snapshot, bool]:
         """The collection's present state, and whether it may be stale."""
         if name not in self._followers:
             self._followers[name] = Follower(name, self._folder_of(name), self._peers)
+        follower = self._followers[name]
+        self._callers[name] += 1
         try:
-            return await self._followers[name].snapshot()
+            return await follower.snapshot()
         except ServiceError as error:
             if error.reason == "COLLECTION_NOT_FOUND":
-                await self._drop(name)
+                await asyncio.shield(calls.detach(follower.discard()))
             raise
+        finally:
+            self._callers[name] -= 1
+            if not self._callers[name] and follower.is_vacant:
+                del self._followers[name], self._callers[name]
 
     async def follow(self) -> None:
         """Catches up between searches, so that they seldom have to. A running ingest is left in peace."""
@@ -44,24 +58,27 @@ class Replicas:
             for folder in self._folder.iterdir():
                 if folder.is_dir() and folder not in wanted:
                     await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+        failures = []
         for name, size in sizes.items():
-            held = self._followers[name].size if name in self._followers else 0
-            if size and (earlier is None or earlier.get(name) == size or size - held >= FAR_BEHIND):
-                await self._follow_one(name)
-        self._sizes = sizes
+            follower = self._followers.get(name)
+            is_at_rest = earlier is None or earlier.get(name) == size
+            is_far_behind = size - (follower.size if follower else 0) >= FAR_BEHIND
+            if (size and is_at_rest) or is_far_behind or (follower and follower.is_damaged):
+                try:
+                    await self.snapshot(name)
+                except ServiceError as error:  # which must not hold up the other collections
+                    if error.reason != "COLLECTION_NOT_FOUND":
+                        failures.append(error)
+            if follower := self._followers.get(name):
+                await follower.tend()
+        if earlier is not None or not failures:
+            self._sizes = sizes
+        if failures:
+            raise failures[0]
 
     def close(self) -> None:
         for follower in self._followers.values():
-            follower.close()
-
-    async def _follow_one(self, name: str) -> None:
-        try:
-            await self.snapshot(name)
-        except ServiceError as error:
-            if error.reason != "COLLECTION_NOT_FOUND":
-                raise
-        if follower := self._followers.get(name):
-            await follower.checkpoint()
+            follower.checkpoint()
 
     async def _list(self) -> dict[str, int]:
         sizes: dict[str, int] = {}
@@ -72,11 +89,6 @@ class Replicas:
             if not page.next_page_token:
                 return sizes
             request.page_token = page.next_page_token
-
-    async def _drop(self, name: str) -> None:
-        if follower := self._followers.get(name):
-            await follower.discard()
-            self._followers.pop(name, None)
 
     def _folder_of(self, name: str) -> Path:
         return self._folder / hashlib.sha256(name.encode()).hexdigest()[:24]
