@@ -34,7 +34,7 @@ def credentials_for(address: str, tls: Tls | bool | None) -> grpc.ChannelCredent
         files = Tls(*(os.environ.get(f"LOOKALIKE_CLIENT_{name}") or None for name in ("CA", "CERT", "KEY")))
         is_plain = is_loopback(address) or os.environ.get("LOOKALIKE_PLAINTEXT", "").lower() in ("1", "true")
         tls = files if tls or files != Tls() or not is_plain else False
-    return tls.credentials() if tls else None
+    return tls.credentials() if isinstance(tls, Tls) else None
 
 
 def read_pem(file: PemFile) -> bytes | None:
@@ -53,7 +53,7 @@ def is_loopback(address: str) -> bool:
 
 
 def token_file_for(address: str) -> Path:
-    """Where a server on this machine leaves its owner's token. One file a port, so no other server sees it."""
+    """Where a server on this machine leaves its owner's token. It is sent to that port alone."""
     import platformdirs  # here, since a client with a token of its own never asks
 
     return platformdirs.user_state_path("lookalike", appauthor=False) / "tokens" / address.rpartition(":")[2]

@@ -29,13 +29,13 @@ FORWARDED_HEADER = "lookalike-forwarded"
 
 class Authenticator:
     def __init__(self, settings: Settings, rendezvous: Rendezvous) -> None:
-        if settings.no_auth and (settings.tokens or not security.is_loopback(settings.listen)):
+        if not settings.auth and (settings.tokens or not security.is_loopback(settings.listen)):
             raise StartupError("--no-auth works only on loopback, and not together with --tokens.")
         given = settings.service_token
         self.service_token = given.get_secret_value().strip() if given else _shared_secret(rendezvous)
         if len(self.service_token) < 16:
             raise StartupError("The service token is too short. Use at least 16 random characters.")
-        self._is_open = settings.no_auth
+        self._is_open = not settings.auth
         self._file = TokenFile(settings.tokens.expanduser()) if settings.tokens else None
         self._callers = {hash_of(self.service_token): SERVICE}
 

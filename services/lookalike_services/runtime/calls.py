@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import time
 from collections.abc import Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from lookalike_services.runtime.access import Caller
@@ -16,7 +16,7 @@ T = TypeVar("T")
 class Call:
     user: str = ""
     """Whose sessions it reaches: the token's user, together with the end user that it acts for."""
-    caller: Caller = Caller()
+    caller: Caller = field(default_factory=Caller)
     forwarded: bool = False
     """Another session replica has passed it on."""
     deadline: float | None = None

@@ -1,4 +1,4 @@
-"""Turns a servicer's plain methods into gRPC handlers: rights, admission, errors and telemetry in one place."""
+"""Turns a servicer's plain methods into gRPC handlers, with rights, admission, errors and telemetry."""
 
 import asyncio
 import logging
@@ -102,7 +102,7 @@ class _Method:
     async def _conversation(self, requests: AsyncIterator[Message], context: Context) -> None:
         """Each request has one response. The stream counts as work only while it owes one."""
         name, owed, began = self.descriptor.name, 0, 0.0
-        reply = message_factory.GetMessageClass(self.descriptor.output_type)
+        reply: Any = message_factory.GetMessageClass(self.descriptor.output_type)
 
         async def admitted() -> AsyncIterator[Message]:
             nonlocal owed, began

@@ -11,7 +11,7 @@ from pathlib import Path
 import grpc
 from filelock import FileLock, Timeout
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from lookalike import wire
 from lookalike.rendezvous import Rendezvous
@@ -118,11 +118,21 @@ async def _add_standard_services(server: grpc.aio.Server, names: list[str]) -> h
     status = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(status, server)
     contracts = [wire.SERVICES[name].full_name for name in names]
-    reflection.enable_server_reflection([*contracts, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+    server.add_generic_rpc_handlers([_reflection([*contracts, health.SERVICE_NAME, reflection.SERVICE_NAME])])
     for name in ("", *contracts):
         await status.set(name, NOT_SERVING)
     await status.set("liveness", SERVING)
     return status
+
+
+def _reflection(names: list[str]) -> grpc.GenericRpcHandler:
+    """As a generic handler: the library's own registration would go past the doorman."""
+    handler = grpc.stream_stream_rpc_method_handler(
+        reflection.aio.ReflectionServicer(names).ServerReflectionInfo,
+        reflection_pb2.ServerReflectionRequest.FromString,
+        reflection_pb2.ServerReflectionResponse.SerializeToString,
+    )
+    return grpc.method_handlers_generic_handler(reflection.SERVICE_NAME, {"ServerReflectionInfo": handler})
 
 
 async def _serve_probes(settings: Settings, status: health.aio.HealthServicer) -> grpc.aio.Server | None:

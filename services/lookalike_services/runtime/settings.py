@@ -55,7 +55,7 @@ class Settings(BaseSettings):
     tokens: Path | None = Field(
         default=None, description="The users' tokens, from `lookalike-server token add`."
     )
-    no_auth: bool = Field(default=False, description="Accept calls without a token. On loopback only.")
+    auth: bool = Field(default=True, description="--no-auth accepts calls without a token, on loopback only.")
     service_token: SecretStr | None = Field(default=None, description="The secret of calls between services.")
     tls_cert: Path | None = Field(default=None, description="The server's certificate, as PEM.")
     tls_key: Path | None = Field(default=None, description="Its private key.")

@@ -1,5 +1,7 @@
 """The calls that belong to no one collection."""
 
+import os
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from typing import Self
@@ -9,6 +11,7 @@ from lookalike.errors import InvalidInputError, checking
 from lookalike.results import CollectionInfo, SessionInfo
 from lookalike.v1 import indexer_pb2, retrieval_pb2, session_pb2
 
+from . import backups
 from .collection import Collection
 from .session import Session
 from .transport import Transport, request_id
@@ -82,6 +85,41 @@ class Client:
             request = indexer_pb2.DeleteCollectionRequest(request_id=request_id(), collection=name)
         await self._transport.call(request, indexer_pb2.DeleteCollectionResponse)
 
+    async def swap_collection(self, name: str, replacement: str) -> Collection:
+        """Puts the collection `replacement` under `name` in one step, and returns it.
+
+        The old one is kept, under the name `replacement`: delete it, or swap again to go back.
+        """
+        with checking(f"the collections {name!r} and {replacement!r}"):
+            request = indexer_pb2.SwapCollectionRequest(
+                request_id=request_id(), collection=name, replacement=replacement
+            )
+        response = await self._transport.call(request, indexer_pb2.SwapCollectionResponse)
+        return Collection(self._transport, response.collection)
+
+    async def backup(
+        self, path: str | os.PathLike[str], *, sessions_only: bool = False, replica: str | None = None
+    ) -> int:
+        """Saves all collections and every user's sessions while they stay in use. Returns the file's size.
+
+        With `replica`, the address of a session replica, it saves that one's sessions and nothing else.
+        """
+        return await backups.back_up(self._transport, path, sessions_only, replica)
+
+    async def restore(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        replace: bool = False,
+        only: str | Iterable[str] | None = None,
+        sessions_only: bool = False,
+    ) -> backups.Restored:
+        """Brings back a backup, or `only` some of its collections and no sessions.
+
+        Nothing changes if the file is damaged, or if one of its collections exists and `replace` is not set.
+        """
+        return await backups.restore(self._transport, path, replace, only, sessions_only)
+
     async def session(self, id: str) -> Session:
         """Resumes a session at its current page."""
         with checking(f"the session id {id!r}"):
@@ -93,6 +131,11 @@ class Client:
         """This user's sessions, newest first."""
         pages = self._transport.pages(session_pb2.ListSessionsRequest(), session_pb2.ListSessionsResponse)
         return [SessionInfo.read(summary) async for page in pages for summary in page.sessions]
+
+    async def delete_sessions(self) -> int:
+        """Deletes all of this user's sessions, and returns how many there were."""
+        request = session_pb2.DeleteAllSessionsRequest(request_id=request_id())
+        return (await self._transport.call(request, session_pb2.DeleteAllSessionsResponse)).deleted_count
 
     async def terms(self) -> list[str]:
         """The words that queries are made of."""

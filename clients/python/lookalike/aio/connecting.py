@@ -41,8 +41,8 @@ def connect(
 
     `address` is HOST:PORT, or "indexer=HOST:PORT,retrieval=HOST:PORT,session=HOST:PORT" for services that
     run apart. `token` defaults to the one that your own server on this machine made, and then to
-    LOOKALIKE_TOKEN. `tls` defaults to on, except on loopback. A call may take `timeout` seconds, and is tried again for
-    `retry_for` seconds while a server is overloaded or briefly away.
+    LOOKALIKE_TOKEN. `tls` defaults to on, except on loopback. A call may take `timeout` seconds, and is
+    tried again for `retry_for` seconds while a server is overloaded or briefly away.
     """
     return Client(Transport(Link(_RunningServer(address), token, tls), timeout, retry_for))
 

@@ -72,7 +72,7 @@ class Transport:
             request.page_token = response.next_page_token
 
     def receive_all(self, request: Message, response_type: type[Response]) -> Iterator[Response]:
-        """The responses of a call that streams them, for however long. It is retried until the first comes."""
+        """The responses of a call that streams them, with no deadline. Retried until the first comes."""
         give_up_at, has_begun = None, False
         while True:
             route = self.route("unary_stream", response_type)
