@@ -1,7 +1,8 @@
-"""Collections by name: making, finding and deleting them."""
+"""Collections by name: making, finding, swapping and deleting them."""
 
 import re
 import secrets
+from collections.abc import Container
 
 from grpc import StatusCode
 
@@ -20,6 +21,14 @@ _NAME = re.compile(r"[^\W_][\w .-]{0,99}")
 def layout_of(collection: StoredCollection) -> Layout:
     """The layout that this release gives the collection's pictures."""
     return layout_for(collection.model)
+
+
+def identity_of(collection: StoredCollection) -> bytes:
+    return collection.identity or collection.prefix
+
+
+def new_prefix() -> bytes:
+    return secrets.token_bytes(8)
 
 
 def public(collection: StoredCollection) -> common_pb2.Collection:
@@ -54,16 +63,20 @@ def save(transaction: Transaction, collection: StoredCollection) -> None:
     transaction.put(tables.COLLECTIONS, collection.name.encode(), collection)
 
 
-def existing(
-    transaction: Transaction, request: indexer_pb2.CreateCollectionRequest
-) -> StoredCollection | None:
-    """The collection that already answers the request, if any. Raises if the request must be refused."""
-    name = request.name
+def check_name(name: str) -> None:
     if not _NAME.fullmatch(name):
         raise invalid(
             f"{quoted(name)} cannot name a collection. Use 1 to 100 letters, digits, spaces, dots, hyphens "
             "and underscores, starting with a letter or digit."
         )
+
+
+def existing(
+    transaction: Transaction, request: indexer_pb2.CreateCollectionRequest
+) -> StoredCollection | None:
+    """The collection that already answers the request, if any. Raises if the request must be refused."""
+    name = request.name
+    check_name(name)
     found = find(transaction, name)
     if found and not (request.exist_ok and request.model in ("", found.model, name_of(found.model))):
         message = f"The collection {name!r} exists, with the model {found.model!r}. Use it, or another name."
@@ -72,22 +85,35 @@ def existing(
 
 
 def create(transaction: Transaction, name: str, variant: str) -> StoredCollection:
-    collection = StoredCollection(name=name, identity=secrets.token_bytes(8), model=variant)
+    collection = StoredCollection(name=name, prefix=new_prefix(), model=variant)
     save(transaction, collection)
     return collection
 
 
+def swap(transaction: Transaction, name: str, replacement: str) -> StoredCollection:
+    """Exchanges the two names, so that nothing is lost. Returns the collection that `name` now means."""
+    if name == replacement:
+        raise invalid(f"{quoted(name)} cannot replace itself. Name the rebuilt collection second.")
+    old, new = load(transaction, name), load(transaction, replacement)
+    old.name, new.name = replacement, name
+    save(transaction, old)
+    save(transaction, new)
+    return new
+
+
 def delete(transaction: Transaction, name: str) -> None:
     """Takes effect at once, whatever the size. `empty_trash` frees the space."""
-    transaction.put(tables.TRASH, load(transaction, name).identity, b"")
+    transaction.put(tables.TRASH, load(transaction, name).prefix, b"")
     transaction.delete(tables.COLLECTIONS, name.encode())
 
 
-def empty_trash(transaction: Transaction) -> int:
-    for identity, _ in transaction.scan(tables.TRASH):
+def empty_trash(transaction: Transaction, spared: Container[bytes] = ()) -> int:
+    for prefix, _ in transaction.scan(tables.TRASH):
+        if prefix in spared:
+            continue
         for table in tables.OF_A_COLLECTION:
-            if deleted := transaction.delete_under(table, identity, SWEEP_ENTRIES):
+            if deleted := transaction.delete_under(table, prefix, SWEEP_ENTRIES):
                 return deleted
-        transaction.delete(tables.TRASH, identity)
+        transaction.delete(tables.TRASH, prefix)
         return 1
     return 0

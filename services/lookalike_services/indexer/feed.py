@@ -1,11 +1,10 @@
 """The change feed. It is read from storage, so a new replica and a current one take the same path."""
 
-import secrets
 import time
 from itertools import islice
 
 from lookalike.v1 import indexer_pb2 as pb
-from lookalike_services.indexer import catalogue, tables
+from lookalike_services.indexer import catalogue, epochs, tables
 from lookalike_services.indexer.images import Images
 from lookalike_services.runtime.store import SWEEP_ENTRIES, Transaction, number_key
 
@@ -13,26 +12,22 @@ PAGE_CHANGES = 2048
 DELETIONS_KEPT_SECONDS = 7 * 86_400
 
 
-def start_epoch(transaction: Transaction) -> None:
-    transaction.put(tables.META, b"epoch", secrets.token_bytes(8))
-
-
 def ensure_epoch(transaction: Transaction) -> None:
     if transaction.get(tables.META, b"epoch") is None:
-        start_epoch(transaction)
+        transaction.put(tables.META, b"epoch", epochs.new_id())
 
 
 def head(images: Images, request: pb.ReadFeedRequest) -> pb.ReadFeedResponse:
     """A page with no changes yet: where the replica stands, and where the collection does."""
     collection, position = images.collection, request.position
-    epoch = images.transaction.require(tables.META, b"epoch")
+    identity, history = catalogue.identity_of(collection), epochs.history(images.transaction, collection)
     usable = (
-        (position.identity, position.epoch) == (images.identity, epoch)
-        and position.revision <= collection.revision
+        position.identity == identity
+        and epochs.includes(history, collection.revision, position)
         and max(position.revision, position.began_at) >= collection.horizon
     )
     if not usable:
-        position = pb.Position(identity=images.identity, epoch=epoch, began_at=collection.revision)
+        position = pb.Position(identity=identity, epoch=history[-1].id, began_at=collection.revision)
     return pb.ReadFeedResponse(
         restart=not usable,
         position=position,
@@ -55,9 +50,9 @@ def read(transaction: Transaction, request: pb.ReadFeedRequest) -> pb.ReadFeedRe
     images = Images(transaction, request.collection)
     page = head(images, request)
     if page.restart or page.statistics_version != request.statistics_version:
-        page.statistics = transaction.get(tables.STATISTICS, images.identity) or b""
+        page.statistics = transaction.get(tables.STATISTICS, images.prefix) or b""
     after = number_key(page.position.revision)
-    entries = list(islice(transaction.scan(tables.FEED, images.identity, after), PAGE_CHANGES))
+    entries = list(islice(transaction.scan(tables.FEED, images.prefix, after), PAGE_CHANGES))
     removed, keys, features = [], [], []
     for revision, key in entries:
         stored = images.by_key(key)
@@ -70,6 +65,8 @@ def read(transaction: Transaction, request: pb.ReadFeedRequest) -> pb.ReadFeedRe
             removed.append(key)
     page.removed_keys, page.keys, page.features = map(b"".join, (removed, keys, features))
     page.position.revision = int.from_bytes(entries[-1][0]) if len(entries) == PAGE_CHANGES else page.head
+    page.position.epoch = epochs.history(transaction, images.collection)[-1].id
+    page.position.read_at = page.head if page.position.revision < page.head else 0
     return page
 
 
@@ -79,13 +76,13 @@ def drop_old_deletions(transaction: Transaction) -> int:
     for _, packed in transaction.scan(tables.COLLECTIONS):
         collection = catalogue.StoredCollection.FromString(packed)
         old = []
-        for revision, when in islice(transaction.scan(tables.DELETIONS, collection.identity), SWEEP_ENTRIES):
+        for revision, when in islice(transaction.scan(tables.DELETIONS, collection.prefix), SWEEP_ENTRIES):
             if when > cutoff:
                 break
             old.append(revision)
         for revision in old:
-            transaction.delete(tables.FEED, collection.identity + revision)
-            transaction.delete(tables.DELETIONS, collection.identity + revision)
+            transaction.delete(tables.FEED, collection.prefix + revision)
+            transaction.delete(tables.DELETIONS, collection.prefix + revision)
         if old:
             collection.horizon = int.from_bytes(old[-1])
             catalogue.save(transaction, collection)

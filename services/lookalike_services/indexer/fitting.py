@@ -32,23 +32,23 @@ class Fitter:
         if fit.recipe == _recipe(collection) and not changes:
             return
         if fit.recipe != _recipe(collection) or size <= SMALL or changes >= fit.image_count / 2:
-            if earlier := self._running.get(collection.identity):
+            if earlier := self._running.get(collection.prefix):
                 await asyncio.wait([earlier])  # it may have read an earlier state
             await asyncio.shield(self._start(collection))
         elif size <= LARGE or changes >= fit.image_count / 10:
             self._start(collection)
 
     def _start(self, collection: StoredCollection) -> asyncio.Task[None]:
-        if collection.identity not in self._running:
-            self._running[collection.identity] = calls.detach(self._refit(collection))
-        return self._running[collection.identity]
+        if collection.prefix not in self._running:
+            self._running[collection.prefix] = calls.detach(self._refit(collection))
+        return self._running[collection.prefix]
 
     async def _refit(self, wanted: StoredCollection) -> None:
         try:
             if fitted := await self._store.read(lambda transaction: _fit(transaction, wanted)):
                 await self._store.write(lambda transaction: _save(transaction, wanted, *fitted))
         finally:
-            del self._running[wanted.identity]
+            del self._running[wanted.prefix]
 
 
 def _recipe(collection: StoredCollection) -> str:
@@ -57,7 +57,7 @@ def _recipe(collection: StoredCollection) -> str:
 
 def _reload(transaction: Transaction, wanted: StoredCollection) -> StoredCollection | None:
     collection = catalogue.find(transaction, wanted.name)
-    return collection if collection and collection.identity == wanted.identity else None
+    return collection if collection and collection.prefix == wanted.prefix else None
 
 
 def _fit(transaction: Transaction, wanted: StoredCollection) -> tuple[storage_pb2.Fit, bytes | None] | None:
@@ -70,7 +70,7 @@ def _fit(transaction: Transaction, wanted: StoredCollection) -> tuple[storage_pb
         return None
     # The lowest content hashes: a random sample that does not depend on the order of adding.
     entries = list(
-        islice(transaction.scan(tables.FEATURES, collection.identity + layout.fingerprint.encode()), SAMPLE)
+        islice(transaction.scan(tables.FEATURES, collection.prefix + layout.fingerprint.encode()), SAMPLE)
     )
     digest = hashlib.sha256(_recipe(collection).encode() + b"".join(key for key, _ in entries))
     fit = storage_pb2.Fit(
@@ -91,4 +91,4 @@ def _save(
         collection.fit.CopyFrom(fit)
         catalogue.save(transaction, collection)
         if statistics is not None:
-            transaction.put(tables.STATISTICS, collection.identity, statistics)
+            transaction.put(tables.STATISTICS, collection.prefix, statistics)

@@ -9,7 +9,7 @@ from typing import Self
 
 from lookalike.v1 import common_pb2, extractor_pb2, indexer_pb2, storage_pb2
 from lookalike_services.core.identity import key_of
-from lookalike_services.indexer import catalogue, tables
+from lookalike_services.indexer import catalogue, epochs, tables
 from lookalike_services.indexer.validation import check_metadata
 from lookalike_services.runtime.errors import unknown_image
 from lookalike_services.runtime.store import Transaction, number_key
@@ -22,7 +22,7 @@ class Images:
     def __init__(self, transaction: Transaction, name: str) -> None:
         self.transaction = transaction
         self.collection = catalogue.load(transaction, name)
-        self.identity = self.collection.identity
+        self.prefix = self.collection.prefix
         self.layout = catalogue.layout_of(self.collection).fingerprint
 
     @classmethod
@@ -35,7 +35,7 @@ class Images:
             catalogue.save(transaction, images.collection)
 
     def by_key(self, key: bytes) -> StoredImage | None:
-        return self.transaction.load(tables.IMAGES, self.identity + key, StoredImage)
+        return self.transaction.load(tables.IMAGES, self.prefix + key, StoredImage)
 
     def get(self, id: str) -> StoredImage | None:
         return self.by_key(key_of(id))
@@ -112,10 +112,10 @@ class Images:
         if old is None:
             return False
         self._release(old)
-        self.transaction.delete(tables.IMAGES, self.identity + key)
+        self.transaction.delete(tables.IMAGES, self.prefix + key)
         revision = self._record_change(key)
         self.transaction.put(
-            tables.DELETIONS, self.identity + number_key(revision), number_key(int(time.time()))
+            tables.DELETIONS, self.prefix + number_key(revision), number_key(int(time.time()))
         )
         return True
 
@@ -143,12 +143,13 @@ class Images:
             self._release(old)
         key = key_of(image.id)
         stored.revision = self._record_change(key)
-        self.transaction.put(tables.IMAGES, self.identity + key, stored)
+        self.transaction.put(tables.IMAGES, self.prefix + key, stored)
         self.collection.image_counts[stored.layout] += 1
 
     def _record_change(self, key: bytes) -> int:
+        epochs.enter(self.transaction, self.collection)
         self.collection.revision += 1
-        self.transaction.put(tables.FEED, self.identity + number_key(self.collection.revision), key)
+        self.transaction.put(tables.FEED, self.prefix + number_key(self.collection.revision), key)
         return self.collection.revision
 
     def _hold_content(self, stored: StoredImage, description: Description) -> None:
@@ -163,7 +164,7 @@ class Images:
 
     def _release(self, old: StoredImage) -> None:
         """Drops what an image held: its feed entry, its count, and its picture if no other has that."""
-        self.transaction.delete(tables.FEED, self.identity + number_key(old.revision))
+        self.transaction.delete(tables.FEED, self.prefix + number_key(old.revision))
         self.collection.image_counts[old.layout] -= 1
         key = self._content_key_of(old)
         content = storage_pb2.StoredContent.FromString(self.transaction.require(tables.CONTENTS, key))
@@ -178,7 +179,7 @@ class Images:
         return self.transaction.load(tables.CONTENTS, key, storage_pb2.StoredContent)
 
     def _content_key(self, content_hash: bytes) -> bytes:
-        return self.identity + self.layout.encode() + content_hash
+        return self.prefix + self.layout.encode() + content_hash
 
     def _content_key_of(self, stored: StoredImage) -> bytes:
-        return self.identity + stored.layout.encode() + stored.image.content_hash
+        return self.prefix + stored.layout.encode() + stored.image.content_hash

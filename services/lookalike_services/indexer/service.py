@@ -9,11 +9,12 @@ from lookalike import limits
 from lookalike.v1 import indexer_pb2 as pb
 from lookalike.v1.extractor_pb2 import LoadModelRequest, LoadModelResponse
 from lookalike_services.core.models import DEFAULT_MODEL, NO_MODEL
-from lookalike_services.indexer import catalogue, feed, ingest, sources, tables
+from lookalike_services.indexer import backup, catalogue, feed, homes, ingest, sources, tables
 from lookalike_services.indexer.fitting import Fitter
 from lookalike_services.indexer.images import Images, StoredImage
 from lookalike_services.indexer.intake import Intake
-from lookalike_services.runtime import paging
+from lookalike_services.indexer.restore import Restorer
+from lookalike_services.runtime import calls, paging
 from lookalike_services.runtime.errors import check_limit, unknown_image
 from lookalike_services.runtime.peers import Peers
 from lookalike_services.runtime.service import Service
@@ -31,10 +32,12 @@ class Indexer(Service):
         super().__init__(settings, folder, peers)
         self._store = Store(folder, tables.ALL)
         self._fitter = Fitter(self._store)
+        self._restorer = Restorer(self._store)
         self._intake = Intake(settings.threads * limits.PICTURE_BYTES)
 
     async def upkeep(self) -> None:
-        await self._store.sweep(catalogue.empty_trash, feed.drop_old_deletions)
+        empty_trash = partial(catalogue.empty_trash, spared=self._restorer.arriving)
+        await self._store.sweep(empty_trash, feed.drop_old_deletions)
 
     def close(self) -> None:
         self._store.close()
@@ -75,10 +78,11 @@ class Indexer(Service):
             )
 
     async def ListCollections(self, request: pb.ListCollectionsRequest) -> pb.ListCollectionsResponse:
+        caller = calls.current.get().caller
         with self._store.reading() as transaction:
-            page, token = paging.take(
-                request, transaction.scan(tables.COLLECTIONS, after=paging.start_after(request))
-            )
+            entries = transaction.scan(tables.COLLECTIONS, after=paging.start_after(request))
+            readable = (entry for entry in entries if caller.may("read", entry[0].decode()))
+            page, token = paging.take(request, readable)
         collections = map(catalogue.public, map(catalogue.StoredCollection.FromString, page))
         return pb.ListCollectionsResponse(collections=collections, next_page_token=token)
 
@@ -88,6 +92,26 @@ class Indexer(Service):
             return pb.DeleteCollectionResponse()
 
         return await self._store.write_once(ticket_of(request), pb.DeleteCollectionResponse, delete)
+
+    async def SwapCollection(self, request: pb.SwapCollectionRequest) -> pb.SwapCollectionResponse:
+        def swap(transaction: Transaction) -> pb.SwapCollectionResponse:
+            collection = catalogue.swap(transaction, request.collection, request.replacement)
+            return pb.SwapCollectionResponse(collection=catalogue.public(collection))
+
+        return await self._store.write_once(ticket_of(request), pb.SwapCollectionResponse, swap)
+
+    async def BackUpCollections(
+        self, request: pb.BackUpCollectionsRequest
+    ) -> AsyncIterator[pb.BackUpCollectionsResponse]:
+        async with aclosing(backup.stream(self._store)) as chunks:
+            async for chunk in chunks:
+                yield pb.BackUpCollectionsResponse(chunk=chunk)
+
+    async def RestoreCollections(
+        self, requests: AsyncIterator[pb.RestoreCollectionsRequest]
+    ) -> pb.RestoreCollectionsResponse:
+        restored = await self._restorer.restore(aiter(requests))
+        return pb.RestoreCollectionsResponse(collections=map(catalogue.public, restored))
 
     async def ClaimSource(self, request: pb.ClaimSourceRequest) -> pb.ClaimSourceResponse:
         claim = partial(sources.claim, request=request)
@@ -145,7 +169,7 @@ class Indexer(Service):
         def read_page(transaction: Transaction) -> pb.ListImagesResponse:
             images = Images(transaction, request.collection)
             page, token = paging.take(
-                request, transaction.scan(tables.IMAGES, images.identity, paging.start_after(request))
+                request, transaction.scan(tables.IMAGES, images.prefix, paging.start_after(request))
             )
             listed = (
                 images.public(StoredImage.FromString(packed), request.with_thumbnails) for packed in page
@@ -175,3 +199,18 @@ class Indexer(Service):
         if not page.statistics_version:  # the collection was deleted and made again just now
             return await self.ReadFeed(request)
         return page
+
+    async def ClaimHome(self, request: pb.ClaimHomeRequest) -> pb.ClaimHomeResponse:
+        with self._store.reading() as transaction:
+            home = homes.find(transaction, request.user)
+        if request.replica and not home:
+            home = await self._store.write(partial(homes.claim, user=request.user, replica=request.replica))
+        return pb.ClaimHomeResponse(replica=home)
+
+    async def ListHomes(self, request: pb.ListHomesRequest) -> pb.ListHomesResponse:
+        return pb.ListHomesResponse(replicas=await self._store.read(homes.replicas))
+
+    async def MoveHomes(self, request: pb.MoveHomesRequest) -> pb.MoveHomesResponse:
+        check_limit(len(request.users), limits.IDS_PER_REQUEST, "users in one request")
+        await self._store.write(partial(homes.move, users=request.users, replica=request.replica))
+        return pb.MoveHomesResponse()

@@ -52,7 +52,7 @@ def _move(images: Images, old: str, new: str) -> None:
         )
     for source in sources:
         source.name = renamed.get(source.name, source.name)
-    everything = images.transaction.scan(tables.IMAGES, images.identity)
+    everything = images.transaction.scan(tables.IMAGES, images.prefix)
     for key in [key for key, packed in everything if StoredImage.FromString(packed).image.source in moving]:
         stored = images.by_key(key)
         assert stored

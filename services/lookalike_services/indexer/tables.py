@@ -1,10 +1,11 @@
 """The indexer's LMDB tables. The comment on each gives its key, then its value."""
 
-META = "meta"  # b"epoch": random bytes that a restore replaces
+META = "meta"  # b"epoch": the epoch of a collection that has none of its own
 COLLECTIONS = "collections"  # name: StoredCollection
-TRASH = "trash"  # identity of a deleted collection whose entries are still to be swept: nothing
+TRASH = "trash"  # prefix of entries that no collection owns, which are to be swept: nothing
+HOMES = "homes"  # hash of a user: the address of the session replica that keeps their sessions
 
-# Every key below starts with a collection's identity.
+# Every key below starts with a collection's prefix.
 IMAGES = "images"  # image key: StoredImage
 CONTENTS = "contents"  # layout, content hash: StoredContent
 FEATURES = "features"  # layout, content hash: a packed record
@@ -14,4 +15,4 @@ DELETIONS = "deletions"  # revision: the time of the deletion that this feed ent
 STATISTICS = "statistics"  # nothing more: the fitted statistics
 
 OF_A_COLLECTION = (IMAGES, CONTENTS, FEATURES, THUMBNAILS, FEED, DELETIONS, STATISTICS)
-ALL = (META, COLLECTIONS, TRASH, *OF_A_COLLECTION)
+ALL = (META, COLLECTIONS, TRASH, HOMES, *OF_A_COLLECTION)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import lookalike
-from lookalike.cli import collections, demo, duplicates, evaluate, index, refine, search
+from lookalike.cli import backups, collections, demo, duplicates, evaluate, index, refine, search
 from lookalike.cli.options import examples
 
 app = typer.Typer(
@@ -30,6 +30,8 @@ app.command(epilog=search.EXAMPLES)(search.search)
 app.command(epilog=refine.EXAMPLES)(refine.refine)
 app.command(epilog=duplicates.EXAMPLES)(duplicates.duplicates)
 app.command("eval", epilog=evaluate.EXAMPLES)(evaluate.evaluate)
+app.command(epilog=backups.BACKUP_EXAMPLES)(backups.backup)
+app.command(epilog=backups.RESTORE_EXAMPLES)(backups.restore)
 app.add_typer(collections.app, name="collections")
 
 

@@ -17,7 +17,7 @@ app = typer.Typer(
 
 @app.callback(invoke_without_command=True)
 def collections(context: typer.Context, as_json: options.Json = False) -> None:
-    """List or delete collections."""
+    """List, swap or delete collections."""
     if context.invoked_subcommand is None:
         list_collections(context, as_json)
 
@@ -36,6 +36,17 @@ def list_collections(context: typer.Context, as_json: options.Json = False) -> N
     for info in found:
         if info.outdated_count:
             remark(f"{info.name}: {info.outdated_count:,} images are left out until they are indexed again.")
+
+
+@app.command(epilog=options.examples("collections swap tiles tiles-rebuilt"))
+def swap(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name in use.")],
+    replacement: Annotated[str, typer.Argument(metavar="REPLACEMENT", help="The rebuilt collection.")],
+) -> None:
+    """Put a rebuilt collection under a name, in one step. The old one is kept under the other name."""
+    new = options.open_client(context).swap_collection(name, replacement)
+    say(f"{name} now has the model {new.model}. The old collection is kept as {replacement}.")
 
 
 @app.command(epilog=options.examples("collections delete tiles", "collections delete tiles --yes"))

@@ -91,6 +91,48 @@ class DeleteCollectionResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
 
+class SwapCollectionRequest(_message.Message):
+    __slots__ = ("request_id", "collection", "replacement")
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    REPLACEMENT_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    collection: str
+    replacement: str
+    def __init__(self, request_id: _Optional[str] = ..., collection: _Optional[str] = ..., replacement: _Optional[str] = ...) -> None: ...
+
+class SwapCollectionResponse(_message.Message):
+    __slots__ = ("collection",)
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: _common_pb2.Collection
+    def __init__(self, collection: _Optional[_Union[_common_pb2.Collection, _Mapping]] = ...) -> None: ...
+
+class BackUpCollectionsRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class BackUpCollectionsResponse(_message.Message):
+    __slots__ = ("chunk",)
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    chunk: bytes
+    def __init__(self, chunk: _Optional[bytes] = ...) -> None: ...
+
+class RestoreCollectionsRequest(_message.Message):
+    __slots__ = ("chunk", "replace", "only")
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_FIELD_NUMBER: _ClassVar[int]
+    ONLY_FIELD_NUMBER: _ClassVar[int]
+    chunk: bytes
+    replace: bool
+    only: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, chunk: _Optional[bytes] = ..., replace: bool = ..., only: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class RestoreCollectionsResponse(_message.Message):
+    __slots__ = ("collections",)
+    COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
+    collections: _containers.RepeatedCompositeFieldContainer[_common_pb2.Collection]
+    def __init__(self, collections: _Optional[_Iterable[_Union[_common_pb2.Collection, _Mapping]]] = ...) -> None: ...
+
 class ClaimSourceRequest(_message.Message):
     __slots__ = ("collection", "source", "moved_from")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
@@ -263,16 +305,18 @@ class DeleteImagesResponse(_message.Message):
     def __init__(self, deleted_count: _Optional[int] = ...) -> None: ...
 
 class Position(_message.Message):
-    __slots__ = ("identity", "epoch", "revision", "began_at")
+    __slots__ = ("identity", "epoch", "revision", "began_at", "read_at")
     IDENTITY_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     BEGAN_AT_FIELD_NUMBER: _ClassVar[int]
+    READ_AT_FIELD_NUMBER: _ClassVar[int]
     identity: bytes
     epoch: bytes
     revision: int
     began_at: int
-    def __init__(self, identity: _Optional[bytes] = ..., epoch: _Optional[bytes] = ..., revision: _Optional[int] = ..., began_at: _Optional[int] = ...) -> None: ...
+    read_at: int
+    def __init__(self, identity: _Optional[bytes] = ..., epoch: _Optional[bytes] = ..., revision: _Optional[int] = ..., began_at: _Optional[int] = ..., read_at: _Optional[int] = ...) -> None: ...
 
 class ReadFeedRequest(_message.Message):
     __slots__ = ("collection", "position", "statistics_version")
@@ -309,3 +353,39 @@ class ReadFeedResponse(_message.Message):
     features: bytes
     model: str
     def __init__(self, restart: bool = ..., position: _Optional[_Union[Position, _Mapping]] = ..., head: _Optional[int] = ..., layout: _Optional[str] = ..., statistics_version: _Optional[str] = ..., statistics: _Optional[bytes] = ..., removed_keys: _Optional[bytes] = ..., keys: _Optional[bytes] = ..., images: _Optional[_Iterable[bytes]] = ..., features: _Optional[bytes] = ..., model: _Optional[str] = ...) -> None: ...
+
+class ClaimHomeRequest(_message.Message):
+    __slots__ = ("user", "replica")
+    USER_FIELD_NUMBER: _ClassVar[int]
+    REPLICA_FIELD_NUMBER: _ClassVar[int]
+    user: bytes
+    replica: str
+    def __init__(self, user: _Optional[bytes] = ..., replica: _Optional[str] = ...) -> None: ...
+
+class ClaimHomeResponse(_message.Message):
+    __slots__ = ("replica",)
+    REPLICA_FIELD_NUMBER: _ClassVar[int]
+    replica: str
+    def __init__(self, replica: _Optional[str] = ...) -> None: ...
+
+class ListHomesRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListHomesResponse(_message.Message):
+    __slots__ = ("replicas",)
+    REPLICAS_FIELD_NUMBER: _ClassVar[int]
+    replicas: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, replicas: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class MoveHomesRequest(_message.Message):
+    __slots__ = ("users", "replica")
+    USERS_FIELD_NUMBER: _ClassVar[int]
+    REPLICA_FIELD_NUMBER: _ClassVar[int]
+    users: _containers.RepeatedScalarFieldContainer[bytes]
+    replica: str
+    def __init__(self, users: _Optional[_Iterable[bytes]] = ..., replica: _Optional[str] = ...) -> None: ...
+
+class MoveHomesResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...

@@ -63,6 +63,21 @@ class IndexerServiceStub(object):
                 request_serializer=lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionResponse.FromString,
                 _registered_method=True)
+        self.SwapCollection = channel.unary_unary(
+                '/lookalike.v1.IndexerService/SwapCollection',
+                request_serializer=lookalike_dot_v1_dot_indexer__pb2.SwapCollectionRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_indexer__pb2.SwapCollectionResponse.FromString,
+                _registered_method=True)
+        self.BackUpCollections = channel.unary_stream(
+                '/lookalike.v1.IndexerService/BackUpCollections',
+                request_serializer=lookalike_dot_v1_dot_indexer__pb2.BackUpCollectionsRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_indexer__pb2.BackUpCollectionsResponse.FromString,
+                _registered_method=True)
+        self.RestoreCollections = channel.stream_unary(
+                '/lookalike.v1.IndexerService/RestoreCollections',
+                request_serializer=lookalike_dot_v1_dot_indexer__pb2.RestoreCollectionsRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_indexer__pb2.RestoreCollectionsResponse.FromString,
+                _registered_method=True)
         self.ClaimSource = channel.unary_unary(
                 '/lookalike.v1.IndexerService/ClaimSource',
                 request_serializer=lookalike_dot_v1_dot_indexer__pb2.ClaimSourceRequest.SerializeToString,
@@ -103,6 +118,21 @@ class IndexerServiceStub(object):
                 request_serializer=lookalike_dot_v1_dot_indexer__pb2.ReadFeedRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_indexer__pb2.ReadFeedResponse.FromString,
                 _registered_method=True)
+        self.ClaimHome = channel.unary_unary(
+                '/lookalike.v1.IndexerService/ClaimHome',
+                request_serializer=lookalike_dot_v1_dot_indexer__pb2.ClaimHomeRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_indexer__pb2.ClaimHomeResponse.FromString,
+                _registered_method=True)
+        self.ListHomes = channel.unary_unary(
+                '/lookalike.v1.IndexerService/ListHomes',
+                request_serializer=lookalike_dot_v1_dot_indexer__pb2.ListHomesRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_indexer__pb2.ListHomesResponse.FromString,
+                _registered_method=True)
+        self.MoveHomes = channel.unary_unary(
+                '/lookalike.v1.IndexerService/MoveHomes',
+                request_serializer=lookalike_dot_v1_dot_indexer__pb2.MoveHomesRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_indexer__pb2.MoveHomesResponse.FromString,
+                _registered_method=True)
 
 
 class IndexerServiceServicer(object):
@@ -136,7 +166,7 @@ class IndexerServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListCollections(self, request, context):
-        """Lists collections by name.
+        """Lists the collections that the caller may read, by name.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -144,6 +174,30 @@ class IndexerServiceServicer(object):
 
     def DeleteCollection(self, request, context):
         """Deletes a collection with all its images.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SwapCollection(self, request, context):
+        """Exchanges the names of two collections in one step, so that a rebuilt one takes over and the old one is
+        kept. Sessions on either fail with COLLECTION_REPLACED unless the two are swapped back.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BackUpCollections(self, request, context):
+        """Streams all collections as they were at one moment, while writes go on.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RestoreCollections(self, request_iterator, context):
+        """Takes the chunks of a backup, in order. Its collections appear together after the last chunk, or not at
+        all. Fails with ALREADY_EXISTS (COLLECTION_EXISTS), NOT_FOUND (COLLECTION_NOT_FOUND), INVALID_ARGUMENT
+        (BAD_BACKUP) or FAILED_PRECONDITION (NEWER_BACKUP).
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -207,6 +261,27 @@ class IndexerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ClaimHome(self, request, context):
+        """Returns the session replica that keeps a user's sessions. The first to claim a user gets them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListHomes(self, request, context):
+        """Lists the session replicas that are home to any user.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MoveHomes(self, request, context):
+        """Gives users another home, or none, all or nothing. It moves no sessions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_IndexerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -234,6 +309,21 @@ def add_IndexerServiceServicer_to_server(servicer, server):
                     servicer.DeleteCollection,
                     request_deserializer=lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionResponse.SerializeToString,
+            ),
+            'SwapCollection': grpc.unary_unary_rpc_method_handler(
+                    servicer.SwapCollection,
+                    request_deserializer=lookalike_dot_v1_dot_indexer__pb2.SwapCollectionRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_indexer__pb2.SwapCollectionResponse.SerializeToString,
+            ),
+            'BackUpCollections': grpc.unary_stream_rpc_method_handler(
+                    servicer.BackUpCollections,
+                    request_deserializer=lookalike_dot_v1_dot_indexer__pb2.BackUpCollectionsRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_indexer__pb2.BackUpCollectionsResponse.SerializeToString,
+            ),
+            'RestoreCollections': grpc.stream_unary_rpc_method_handler(
+                    servicer.RestoreCollections,
+                    request_deserializer=lookalike_dot_v1_dot_indexer__pb2.RestoreCollectionsRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_indexer__pb2.RestoreCollectionsResponse.SerializeToString,
             ),
             'ClaimSource': grpc.unary_unary_rpc_method_handler(
                     servicer.ClaimSource,
@@ -274,6 +364,21 @@ def add_IndexerServiceServicer_to_server(servicer, server):
                     servicer.ReadFeed,
                     request_deserializer=lookalike_dot_v1_dot_indexer__pb2.ReadFeedRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_indexer__pb2.ReadFeedResponse.SerializeToString,
+            ),
+            'ClaimHome': grpc.unary_unary_rpc_method_handler(
+                    servicer.ClaimHome,
+                    request_deserializer=lookalike_dot_v1_dot_indexer__pb2.ClaimHomeRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_indexer__pb2.ClaimHomeResponse.SerializeToString,
+            ),
+            'ListHomes': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListHomes,
+                    request_deserializer=lookalike_dot_v1_dot_indexer__pb2.ListHomesRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_indexer__pb2.ListHomesResponse.SerializeToString,
+            ),
+            'MoveHomes': grpc.unary_unary_rpc_method_handler(
+                    servicer.MoveHomes,
+                    request_deserializer=lookalike_dot_v1_dot_indexer__pb2.MoveHomesRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_indexer__pb2.MoveHomesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -415,6 +520,87 @@ class IndexerService(object):
             '/lookalike.v1.IndexerService/DeleteCollection',
             lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionRequest.SerializeToString,
             lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SwapCollection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.IndexerService/SwapCollection',
+            lookalike_dot_v1_dot_indexer__pb2.SwapCollectionRequest.SerializeToString,
+            lookalike_dot_v1_dot_indexer__pb2.SwapCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BackUpCollections(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lookalike.v1.IndexerService/BackUpCollections',
+            lookalike_dot_v1_dot_indexer__pb2.BackUpCollectionsRequest.SerializeToString,
+            lookalike_dot_v1_dot_indexer__pb2.BackUpCollectionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RestoreCollections(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/lookalike.v1.IndexerService/RestoreCollections',
+            lookalike_dot_v1_dot_indexer__pb2.RestoreCollectionsRequest.SerializeToString,
+            lookalike_dot_v1_dot_indexer__pb2.RestoreCollectionsResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -631,6 +817,87 @@ class IndexerService(object):
             '/lookalike.v1.IndexerService/ReadFeed',
             lookalike_dot_v1_dot_indexer__pb2.ReadFeedRequest.SerializeToString,
             lookalike_dot_v1_dot_indexer__pb2.ReadFeedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ClaimHome(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.IndexerService/ClaimHome',
+            lookalike_dot_v1_dot_indexer__pb2.ClaimHomeRequest.SerializeToString,
+            lookalike_dot_v1_dot_indexer__pb2.ClaimHomeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListHomes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.IndexerService/ListHomes',
+            lookalike_dot_v1_dot_indexer__pb2.ListHomesRequest.SerializeToString,
+            lookalike_dot_v1_dot_indexer__pb2.ListHomesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MoveHomes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.IndexerService/MoveHomes',
+            lookalike_dot_v1_dot_indexer__pb2.MoveHomesRequest.SerializeToString,
+            lookalike_dot_v1_dot_indexer__pb2.MoveHomesResponse.FromString,
             options,
             channel_credentials,
             insecure,

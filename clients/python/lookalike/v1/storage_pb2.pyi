@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class StoredCollection(_message.Message):
-    __slots__ = ("name", "identity", "model", "revision", "horizon", "image_counts", "sources", "fit")
+    __slots__ = ("name", "prefix", "model", "revision", "horizon", "image_counts", "sources", "fit", "identity", "epochs")
     class ImageCountsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -18,22 +18,69 @@ class StoredCollection(_message.Message):
         value: int
         def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     NAME_FIELD_NUMBER: _ClassVar[int]
-    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    PREFIX_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     HORIZON_FIELD_NUMBER: _ClassVar[int]
     IMAGE_COUNTS_FIELD_NUMBER: _ClassVar[int]
     SOURCES_FIELD_NUMBER: _ClassVar[int]
     FIT_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    EPOCHS_FIELD_NUMBER: _ClassVar[int]
     name: str
-    identity: bytes
+    prefix: bytes
     model: str
     revision: int
     horizon: int
     image_counts: _containers.ScalarMap[str, int]
     sources: _containers.RepeatedCompositeFieldContainer[_common_pb2.Source]
     fit: Fit
-    def __init__(self, name: _Optional[str] = ..., identity: _Optional[bytes] = ..., model: _Optional[str] = ..., revision: _Optional[int] = ..., horizon: _Optional[int] = ..., image_counts: _Optional[_Mapping[str, int]] = ..., sources: _Optional[_Iterable[_Union[_common_pb2.Source, _Mapping]]] = ..., fit: _Optional[_Union[Fit, _Mapping]] = ...) -> None: ...
+    identity: bytes
+    epochs: _containers.RepeatedCompositeFieldContainer[Epoch]
+    def __init__(self, name: _Optional[str] = ..., prefix: _Optional[bytes] = ..., model: _Optional[str] = ..., revision: _Optional[int] = ..., horizon: _Optional[int] = ..., image_counts: _Optional[_Mapping[str, int]] = ..., sources: _Optional[_Iterable[_Union[_common_pb2.Source, _Mapping]]] = ..., fit: _Optional[_Union[Fit, _Mapping]] = ..., identity: _Optional[bytes] = ..., epochs: _Optional[_Iterable[_Union[Epoch, _Mapping]]] = ...) -> None: ...
+
+class Epoch(_message.Message):
+    __slots__ = ("id", "start", "run")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    id: bytes
+    start: int
+    run: bytes
+    def __init__(self, id: _Optional[bytes] = ..., start: _Optional[int] = ..., run: _Optional[bytes] = ...) -> None: ...
+
+class CollectionsChunk(_message.Message):
+    __slots__ = ("catalogue", "entries", "end")
+    class Catalogue(_message.Message):
+        __slots__ = ("format", "collections")
+        FORMAT_FIELD_NUMBER: _ClassVar[int]
+        COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
+        format: int
+        collections: _containers.RepeatedCompositeFieldContainer[StoredCollection]
+        def __init__(self, format: _Optional[int] = ..., collections: _Optional[_Iterable[_Union[StoredCollection, _Mapping]]] = ...) -> None: ...
+    class Entries(_message.Message):
+        __slots__ = ("collection", "table", "keys", "values")
+        COLLECTION_FIELD_NUMBER: _ClassVar[int]
+        TABLE_FIELD_NUMBER: _ClassVar[int]
+        KEYS_FIELD_NUMBER: _ClassVar[int]
+        VALUES_FIELD_NUMBER: _ClassVar[int]
+        collection: str
+        table: str
+        keys: _containers.RepeatedScalarFieldContainer[bytes]
+        values: _containers.RepeatedScalarFieldContainer[bytes]
+        def __init__(self, collection: _Optional[str] = ..., table: _Optional[str] = ..., keys: _Optional[_Iterable[bytes]] = ..., values: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    class End(_message.Message):
+        __slots__ = ("entry_count",)
+        ENTRY_COUNT_FIELD_NUMBER: _ClassVar[int]
+        entry_count: int
+        def __init__(self, entry_count: _Optional[int] = ...) -> None: ...
+    CATALOGUE_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    catalogue: CollectionsChunk.Catalogue
+    entries: CollectionsChunk.Entries
+    end: CollectionsChunk.End
+    def __init__(self, catalogue: _Optional[_Union[CollectionsChunk.Catalogue, _Mapping]] = ..., entries: _Optional[_Union[CollectionsChunk.Entries, _Mapping]] = ..., end: _Optional[_Union[CollectionsChunk.End, _Mapping]] = ...) -> None: ...
 
 class Fit(_message.Message):
     __slots__ = ("version", "recipe", "revision", "image_count")

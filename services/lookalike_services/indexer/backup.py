@@ -1,0 +1,52 @@
+"""Streams every collection from one read transaction, so that writes need not stop."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
+from lookalike.v1.storage_pb2 import CollectionsChunk as Chunk
+from lookalike.v1.storage_pb2 import StoredCollection
+from lookalike_services.indexer import tables
+from lookalike_services.runtime.store import FORMAT, Store, Transaction
+
+CHUNK_BYTES = 1 << 20
+
+
+async def stream(store: Store) -> AsyncGenerator[bytes, None]:
+    chunks = _chunks(store)
+    # One thread, so that a cancelled call cannot end the transaction under a read.
+    with ThreadPoolExecutor(1, "backup") as thread:
+        try:
+            while chunk := await asyncio.wrap_future(thread.submit(next, chunks, None)):
+                yield chunk.SerializeToString()
+        finally:
+            thread.submit(chunks.close)
+
+
+def _chunks(store: Store) -> Generator[Chunk, None, None]:
+    with store.reading() as transaction:
+        collections = [StoredCollection.FromString(each) for _, each in transaction.scan(tables.COLLECTIONS)]
+        yield Chunk(catalogue=Chunk.Catalogue(format=FORMAT, collections=collections))
+        count = 0
+        for collection, table in product(collections, tables.OF_A_COLLECTION):
+            for chunk in _table(transaction, collection, table):
+                count += len(chunk.entries.keys)
+                yield chunk
+        yield Chunk(end=Chunk.End(entry_count=count))
+
+
+def _table(transaction: Transaction, collection: StoredCollection, table: str) -> Iterator[Chunk]:
+    scan = transaction.scan(table, collection.prefix)
+    while True:
+        chunk, size = Chunk(entries=Chunk.Entries(collection=collection.name, table=table)), 0
+        keys, values = chunk.entries.keys, chunk.entries.values
+        for key, value in scan:
+            keys.append(key)
+            values.append(value)
+            size += len(key) + len(value)
+            if size >= CHUNK_BYTES:
+                break
+        if not keys:
+            return
+        yield chunk

@@ -1,0 +1,53 @@
+"""Tells whether a replica's position belongs to a collection's history.
+
+A store that is put back from a copy gives out its later revisions again, for other changes, and cannot know
+it. But it does so in another run of the server, so each collection notes which run gave out which revisions.
+"""
+
+import secrets
+from collections.abc import Sequence
+
+from lookalike.v1.indexer_pb2 import Position
+from lookalike.v1.storage_pb2 import Epoch, StoredCollection
+from lookalike_services.indexer import tables
+from lookalike_services.runtime.store import Transaction
+
+KEPT = 16
+"""A replica that was away for more epochs than this starts again."""
+
+
+def new_id() -> bytes:
+    return secrets.token_bytes(8)
+
+
+_THIS_RUN = new_id()
+
+
+def history(transaction: Transaction, collection: StoredCollection) -> Sequence[Epoch]:
+    return collection.epochs or [Epoch(id=transaction.require(tables.META, b"epoch"))]
+
+
+def enter(transaction: Transaction, collection: StoredCollection) -> None:
+    """Called before each new revision."""
+    past = history(transaction, collection)
+    if past[-1].run != _THIS_RUN:
+        epoch = Epoch(id=new_id(), start=collection.revision, run=_THIS_RUN)
+        _replace(collection, [*past, epoch][-KEPT:])
+
+
+def start_afresh(collection: StoredCollection) -> None:
+    """Makes every replica start again."""
+    _replace(collection, [Epoch(id=new_id())])
+
+
+def includes(epochs: Sequence[Epoch], head: int, position: Position) -> bool:
+    """Whether all that the replica has seen happened in this history."""
+    # A page shows the state at the head, even if it stops earlier: it skips images that changed later.
+    seen = max(position.revision, position.began_at, position.read_at)
+    ends = [*(epoch.start for epoch in epochs[1:]), head]
+    return any(epoch.id == position.epoch and seen <= end for epoch, end in zip(epochs, ends, strict=True))
+
+
+def _replace(collection: StoredCollection, epochs: list[Epoch]) -> None:
+    del collection.epochs[:]
+    collection.epochs.extend(epochs)

@@ -1,0 +1,129 @@
+"""Restores collections beside the live ones, and gives them their names in one last transaction.
+
+Until then their entries lie in the trash under new prefixes, so that whatever stops a restore, a crash
+included, leaves only something to sweep.
+"""
+
+from collections.abc import AsyncIterator, Collection, Sequence
+from functools import partial
+
+from google.protobuf.message import DecodeError
+from grpc import StatusCode
+
+from lookalike.v1.indexer_pb2 import RestoreCollectionsRequest
+from lookalike.v1.storage_pb2 import CollectionsChunk as Chunk
+from lookalike.v1.storage_pb2 import StoredCollection
+from lookalike_services.indexer import catalogue, epochs, tables
+from lookalike_services.runtime.errors import ServiceError, invalid, not_found, quoted, unmet
+from lookalike_services.runtime.store import FORMAT, Store, Transaction
+
+_KEY_BYTES = 256  # well above any table's, and below LMDB's limit
+
+
+class Restorer:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.arriving: set[bytes] = set()
+        """The prefixes in the trash that are still being filled."""
+
+    async def restore(self, requests: AsyncIterator[RestoreCollectionsRequest]) -> list[StoredCollection]:
+        first = await anext(requests, RestoreCollectionsRequest())
+        collections = _chosen(_parse(first), first.only)
+        for collection in collections:
+            collection.identity = catalogue.identity_of(collection)
+            collection.prefix = catalogue.new_prefix()
+            epochs.start_afresh(collection)
+        prefixes = {collection.name: collection.prefix for collection in collections}
+        self.arriving.update(prefixes.values())
+        try:
+            await self._store.write(partial(_begin, collections=collections, replace=first.replace))
+            await self._fill(requests, prefixes)
+            await self._store.write(partial(_finish, collections=collections, replace=first.replace))
+        finally:
+            self.arriving.difference_update(prefixes.values())
+        return collections
+
+    async def _fill(
+        self, requests: AsyncIterator[RestoreCollectionsRequest], prefixes: dict[str, bytes]
+    ) -> None:
+        count = 0
+        async for request in requests:
+            chunk = _parse(request)
+            if not chunk.HasField("entries"):
+                if chunk.HasField("end") and chunk.end.entry_count == count:
+                    return
+                break
+            count += len(chunk.entries.keys)
+            if prefix := prefixes.get(chunk.entries.collection):
+                await self._store.write(partial(_put, prefix=prefix, entries=chunk.entries))
+        raise _bad("is incomplete")
+
+
+def _bad(problem: str) -> ServiceError:
+    message = f"The backup {problem}, so nothing was restored. Send every chunk as it came, in order."
+    return invalid(message, "BAD_BACKUP")
+
+
+def _parse(request: RestoreCollectionsRequest) -> Chunk:
+    try:
+        return Chunk.FromString(request.chunk)
+    except DecodeError:
+        raise _bad("has a damaged chunk") from None
+
+
+def _chosen(first: Chunk, only: Collection[str]) -> list[StoredCollection]:
+    if not first.HasField("catalogue"):
+        raise _bad("lacks its first chunk")
+    if first.catalogue.format != FORMAT:
+        raise _too_new(f"a store of format {first.catalogue.format}")
+    found = {collection.name: collection for collection in first.catalogue.collections}
+    if missing := set(only) - found.keys():
+        message = f"The backup has no collection {quoted(min(missing))}. It has {quoted(', '.join(found))}."
+        raise not_found("COLLECTION_NOT_FOUND", message)
+    chosen = [collection for name, collection in found.items() if not only or name in only]
+    for collection in chosen:
+        catalogue.check_name(collection.name)
+        try:
+            catalogue.layout_of(collection)
+        except ValueError:
+            raise _too_new(f"a collection with the model {quoted(collection.model)}") from None
+    return chosen
+
+
+def _too_new(what: str) -> ServiceError:
+    message = f"The backup holds {what}, which this server cannot read. Nothing was changed. Upgrade it."
+    return unmet("NEWER_BACKUP", message)
+
+
+def _existing(transaction: Transaction, collections: Sequence[StoredCollection], replace: bool) -> list[str]:
+    names = [collection.name for collection in collections if catalogue.find(transaction, collection.name)]
+    if names and not replace:
+        message = (
+            f"The server already has {quoted(', '.join(names))}, so nothing was restored. Overwrite with "
+            "replace=True (--replace), or choose other collections."
+        )
+        raise ServiceError(StatusCode.ALREADY_EXISTS, "COLLECTION_EXISTS", message)
+    return names
+
+
+def _begin(transaction: Transaction, collections: Sequence[StoredCollection], replace: bool) -> None:
+    _existing(transaction, collections, replace)
+    for collection in collections:
+        transaction.put(tables.TRASH, collection.prefix, b"")
+
+
+def _put(transaction: Transaction, prefix: bytes, entries: Chunk.Entries) -> None:
+    table, keys, values = entries.table, list(entries.keys), entries.values
+    longest = max(map(len, keys), default=0)
+    if table not in tables.OF_A_COLLECTION or len(keys) != len(values) or longest > _KEY_BYTES:
+        raise _bad("has a damaged chunk")
+    for key, value in zip(keys, values, strict=True):
+        transaction.put(table, prefix + key, value)
+
+
+def _finish(transaction: Transaction, collections: Sequence[StoredCollection], replace: bool) -> None:
+    for name in _existing(transaction, collections, replace):
+        catalogue.delete(transaction, name)
+    for collection in collections:
+        transaction.delete(tables.TRASH, collection.prefix)
+        catalogue.save(transaction, collection)
