@@ -110,6 +110,7 @@ class _Method:
                 # A token may have been revoked since the stream was opened.
                 caller = self.authenticator.identify(dict(context.invocation_metadata() or ())).caller
                 caller.require_request(name, request)
+                calls.current.set(replace(calls.current.get(), caller=caller))
                 if not owed or self.admission.is_draining:
                     try:
                         began = self._begin(None)
