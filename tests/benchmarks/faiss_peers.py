@@ -6,6 +6,7 @@ ranks the embedding alone. Ours ranks all features, through the SDK over gRPC.
 
 import argparse
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -16,22 +17,22 @@ from statistics import mean, median
 import faiss
 import numpy as np
 
+from lookalike_services.retrieval.replica.generation import Generation
 from tests.benchmarks import recall
-from tests.benchmarks.indexed import stored_pages
 from tests.benchmarks.markdown import milliseconds, print_table
-from tests.benchmarks.scale import proportional_set_size, served, synthetic_data
-from tests.benchmarks.scan import DIMENSIONS, ROWS, Scan, unrestricted
+from tests.benchmarks.scale import proportional_set_size, served, synthetic_data, wait_until_idle
+from tests.benchmarks.scan import ROWS, Scan, unrestricted
 from tests.benchmarks.workloads import STORED, Workloads, seconds_of
 
 TOP = 20
 TRAINED_PER_LIST = 40  # the fewest that FAISS accepts without a warning
 
 
-def embeddings(client, collection):
-    vectors = np.empty((collection.count(), DIMENSIONS), np.float32)
-    for ids, records in stored_pages(client, collection):
-        vectors[list(map(int, ids))] = records["embedding"]
-    return vectors
+def embeddings(data):
+    """From the stopped server's replica, which is one sequential read."""
+    (folder,) = (data / "retrieval").glob("*/")
+    snapshot = Generation.reopen(folder).snapshot
+    return snapshot.columns["features"]["embedding"][snapshot.live].astype(np.float32)
 
 
 def peers(size, construction):
@@ -92,22 +93,21 @@ def our_row(data, scan, options):
     """Memory needs retrieval in a process of its own; the time is that of the default single process."""
     size = options.images
     with tempfile.TemporaryDirectory() as scratch:
-        # A server that sees only the indexer's store must build its replica anew.
-        fresh = Path(scratch)
-        (fresh / "indexer").symlink_to((data / "indexer").resolve())
+        shutil.rmtree(data / "retrieval", ignore_errors=True)  # so that its build is timed
         start = time.perf_counter()
-        with served(fresh, size) as (_, client, collection):
+        with served(data, size) as (deployment, _, collection):
             collection.search(like="0")
             building = f"{time.perf_counter() - start:.1f} s"
-            workloads = Workloads(collection, range(size), fresh)
+        with served(data, size) as (deployment, _, collection):
+            workloads = Workloads(collection, range(size), Path(scratch))
+            wait_until_idle(deployment)
             scan.take_turn()
             seconds = workloads.through_sdk(STORED, options.queries)
             kept = recall.of_searches(workloads, STORED, options.recall_queries)
-            vectors = embeddings(client, collection)
-        with served(fresh, size, apart=True) as (deployment, _, collection):
-            Workloads(collection, range(size), fresh).through_sdk(STORED, options.queries)
+        with served(data, size, apart=True) as (deployment, _, collection):
+            Workloads(collection, range(size), Path(scratch)).through_sdk(STORED, options.queries)
             held = proportional_set_size(deployment)
-    return ("lookalike, a stored image", building, held, seconds, kept), vectors
+    return ("lookalike, a stored image", building, held, seconds, kept), embeddings(data)
 
 
 def main():

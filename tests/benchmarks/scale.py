@@ -74,6 +74,19 @@ def proportional_set_size(deployment):
     return int(re.search(r"^Pss: +(\d+)", rollup, re.MULTILINE)[1]) * 1024
 
 
+def wait_until_idle(deployment):
+    """A server that has just started verifies its replica, which takes a core for some seconds."""
+
+    def ticks():
+        fields = Path(f"/proc/{deployment.servers['retrieval'].process.pid}/stat").read_text().split()
+        return int(fields[13]) + int(fields[14])
+
+    before = -100
+    while (now := ticks()) > before + 2:
+        before = now
+        time.sleep(0.5)
+
+
 class Run:
     def __init__(self, options, scratch):
         self.options, self.scratch = options, scratch
@@ -140,6 +153,7 @@ class Run:
         with served(data, size) as (deployment, _, collection):
             workloads = Workloads(collection, range(size), self.scratch)
             if "timings" in options.only:
+                wait_until_idle(deployment)
                 self.timings(workloads, deployment.address, size)
             if "recall" in options.only:
                 workloads.random.seed(1)  # the same queries, whichever sections run
