@@ -7,8 +7,10 @@ BIN := $(VENV)/bin
 # Stubs refuse a runtime older than their generator, so it stays at the oldest gRPC that we support.
 GENERATORS := grpcio-tools==1.76.0 unasync==0.6.0 ruff==0.17.8
 BUF := @bufbuild/buf@1.76.0
+DEPLOY_PROGRAMS := kubernetes-server=1.34 kubernetes-client=1.34 etcd kustomize docker-compose openssl
+GATEWAY_SCHEMAS := @kubernetes-models/gateway-api@2.0.0
 
-.PHONY: help demo test test-install lint lint-protos generate check-generated bench bench-scale bench-quality bench-model
+.PHONY: help demo test test-install test-deploy load lint lint-protos generate check-generated bench bench-scale bench-quality bench-model
 
 help:  ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
@@ -20,11 +22,18 @@ demo: $(VENV)/.server  ## Search some pictures and draw the results (IMAGES=fold
 	@$(BIN)/lookalike demo --sheet out/demo.png -- $${DEMO_IMAGES:+"$$DEMO_IMAGES"}
 
 test: $(VENV)/.dev  ## Run the tests (ARGS go to pytest)
-	$(BIN)/python -m pytest -m "not install" $(ARGS)
+	$(BIN)/python -m pytest -m "not install" --ignore=tests/deploy $(ARGS)
 
 test-install: $(VENV)/.dev  ## Install from a wheel and from git, and run what was installed
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/python -m pytest -m install tests/test_install.py
+
+test-deploy: $(VENV)/.dev $(TOOLS)/deploy/.ready  ## Check and run the manifests (needs Linux, micromamba and Node.js)
+	PATH="$(abspath $(TOOLS))/deploy/bin:$$PATH" NODE_PATH="$(abspath $(TOOLS))/deploy/node_modules" \
+	$(BIN)/python -m pytest tests/deploy $(ARGS)
+
+load: $(VENV)/.load  ## Put a local server under load (ARGS go to lookalike-load, such as --server ADDRESS)
+	$(BIN)/lookalike-load $(ARGS)
 
 lint: $(VENV)/.dev  ## Check style, types and the layers of imports
 	$(BIN)/ruff check .
@@ -81,11 +90,21 @@ $(TOOLS)/torch/.ready: pyproject.toml
 	$(@D)/bin/python -m pip install --quiet --editable ".[server]" torch==2.13.0 "transformers>=5.27"
 	@touch $@
 
-$(VENV)/.bench: $(VENV)/.bench
+$(VENV)/.load: $(VENV)/.server
+	$(BIN)/python -m pip install --quiet --editable ".[load]"
+	@touch $@
+
+$(VENV)/.bench: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	@touch $@
 
 $(TOOLS)/generate/.ready: Makefile
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet $(GENERATORS)
+	@touch $@
+
+$(TOOLS)/deploy/.ready: Makefile
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge $(DEPLOY_PROGRAMS)
+	npm install --silent --ignore-scripts --prefix $(@D) $(GATEWAY_SCHEMAS)
 	@touch $@

@@ -1,0 +1,164 @@
+"""The services, started as the manifests say, answer as one server does."""
+
+import json
+import secrets
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+
+import pytest
+
+import lookalike
+from lookalike import wire
+from tests import pictures
+from tests.deploy.manifests import DEPLOY, render, run
+from tests.deploy.pods import Cluster, Container
+from tests.servers import Deployment, wait_until
+
+TLS_FILES = ("ca.crt", "tls.crt", "tls.key")
+PICTURES = pictures.families(each=5)
+QUERIES = [{"words": "coarse and red"}, {"like": "blue/1"}, {"image": PICTURES["grey/2"]}]
+
+
+def fill(client):
+    collection = client.create_collection("families", model="none")
+    collection.add_many(lookalike.NewImage(content, id) for id, content in PICTURES.items())
+    return collection
+
+
+def scored(hits):
+    return [(hit.id, hit.score) for hit in hits]
+
+
+def searches(collection):
+    return [scored(collection.search(**query)) for query in QUERIES]
+
+
+def conversation(collection, resume):
+    """Two pages of a session, the second through whichever client `resume` belongs to."""
+    session = collection.start_session(like="red/0", limit=6)
+    first = scored(session.hits)
+    session = resume(session.id)
+    session.feedback(relevant=[id for id, _ in first if id.startswith("red")], reject_unmarked=True)
+    return first, scored(session.hits)
+
+
+@pytest.fixture(scope="module")
+def single(tmp_path_factory):
+    """The single server's answers."""
+    with Deployment(tmp_path_factory.mktemp("single")) as server, lookalike.connect(server.address) as client:
+        collection = fill(client)
+        answers = {"searches": searches(collection), "pages": conversation(collection, client.session)}
+    assert all(answers["searches"]) and all(answers["pages"])
+    return answers
+
+
+def add_token(file):
+    command = ["token", "add", "tester", "--role", "admin", "--for-users", "--tokens", file]
+    return run(sys.executable, "-m", "lookalike_services.main", *command).strip()
+
+
+@pytest.fixture(scope="module")
+def credentials(tmp_path_factory):
+    """A user's token, and the Secrets that the guide has an operator make."""
+    folder = tmp_path_factory.mktemp("secrets")
+    token = add_token(folder / "tokens")
+    run("bash", DEPLOY / "certificates.sh", folder / "tls")
+    return token, {
+        "tokens": {"tokens": (folder / "tokens").read_text()},
+        "service-token": {"token": secrets.token_hex(32)},
+        "service-certificate": {n: (folder / "tls" / n).read_text() for n in TLS_FILES},
+        "load-token": {"token": token},
+    }
+
+
+def connect(cluster, session_replica, token, tls):
+    """A client that stands where the gateway does, and has its sessions' calls land on one replica."""
+    hosts = {
+        "indexer": "indexer",
+        "retrieval": "retrieval-replicas",
+        "session": f"{session_replica.name}.session-replicas.lookalike.svc",
+    }
+    routes = cluster.manifests.routes()
+    parts = (f"{name}={host}:{routes[wire.SERVICES[name].full_name]['port']}" for name, host in hosts.items())
+    return lookalike.connect(cluster.qualify(",".join(parts)), token=token, tls=tls)
+
+
+def check_answers(cluster, single, token, tls=False):
+    with ExitStack() as stack:
+        clients = [
+            stack.enter_context(connect(cluster, pod, token, tls)) for pod in cluster.replicas("session")
+        ]
+        fill(clients[0])
+        for number, client in enumerate(clients):
+            here, elsewhere = (each.for_user(f"user-{number}") for each in (client, clients[number - 1]))
+            collection = here.collection("families")
+            assert searches(collection) == single["searches"]
+            assert conversation(collection, elsewhere.session) == single["pages"]
+    assert all(pod.calls("StartSession") and pod.calls("GiveFeedback") for pod in cluster.replicas("session"))
+
+
+def check_traffic_reaches_every_replica(cluster, single, token, tls=False):
+    """The callers are the services themselves: session calls retrieval, and retrieval calls the extractor."""
+    with connect(cluster, cluster.replicas("session")[0], token, tls) as client:
+        collection = client.collection("families")
+
+        def all_have_served():
+            assert searches(collection) == single["searches"]
+            assert conversation(collection, client.session) == single["pages"]
+            collection.search(image=pictures.picture(secrets.randbits(32)))  # in no cache
+            return all(pod.calls("DescribePictures") for pod in cluster.replicas("extractor")) and all(
+                pod.calls("Step") for pod in cluster.replicas("retrieval")
+            )
+
+        wait_until(all_have_served)
+
+
+def test_production_gives_traffic_to_replicas_that_come_later(single, credentials, tmp_path):
+    token, secret_files = credentials
+    with closing(Cluster(render("production", "load-test"), secret_files, tmp_path)) as cluster:
+        cluster.add("extractor", "indexer", "retrieval", "session", "session")
+        check_answers(cluster, single, token)
+        cluster.add("extractor", "retrieval")
+        check_traffic_reaches_every_replica(cluster, single, token)
+
+        job = cluster.launch(
+            "load-test", "--seconds", "2", "--rate", "5", "--images", "10", "--model", "none"
+        )
+        assert job.process.wait(120) == 0, job.log.read_text()
+
+
+def test_the_tls_overlay_works_with_the_certificates_that_the_script_makes(single, credentials, tmp_path):
+    token, secret_files = credentials
+    with closing(Cluster(render("tls"), secret_files, tmp_path)) as cluster:
+        cluster.add(*["extractor", "retrieval", "session"] * 2, "indexer")
+        files = [cluster.pods[0].mounts["/secrets/tls"] / name for name in TLS_FILES]
+        check_answers(cluster, single, token, lookalike.Tls(*files))
+        check_traffic_reaches_every_replica(cluster, single, token, lookalike.Tls(*files))
+        for lacking in (False, lookalike.Tls(ca=files[0])):
+            client = connect(cluster, cluster.replicas("session")[0], token, lacking)
+            with client, pytest.raises(lookalike.UnavailableError):
+                client.collections()
+
+
+def test_the_compose_file_starts_a_healthy_server(single, tmp_path):
+    rendered = run("docker-compose", "--file", DEPLOY / "compose.yaml", "config", "--format", "json")
+    (service,) = json.loads(rendered)["services"].values()
+    assert {port["host_ip"] for port in service["ports"]} == {"127.0.0.1"}
+    container, settings = Container(tmp_path / "container"), service["environment"]
+    for volume in service["volumes"]:
+        container.mount(volume["target"], {})
+    token = add_token(container.translate(settings["LOOKALIKE_TOKENS"]))
+    check = [sys.executable, *service["healthcheck"]["test"][2:]]
+
+    def is_healthy():
+        return subprocess.run(check, env=container.environment, capture_output=True).returncode == 0
+
+    container.launch(["lookalike-server"], settings)
+    try:
+        wait_until(lambda: container.check_running() or is_healthy())
+        with lookalike.connect(f"{container.ip}:{service['ports'][0]['target']}", token=token) as client:
+            assert searches(fill(client)) == single["searches"]
+    finally:
+        container.kill()
+    assert not is_healthy()
