@@ -32,6 +32,7 @@ from lookalike.results import (
     Image,
     Needed,
     Report,
+    Restored,
     SessionInfo,
 )
 from lookalike.security import Tls
@@ -60,6 +61,7 @@ __all__ = [
     "Query",
     "QueryError",
     "Report",
+    "Restored",
     "Session",
     "SessionInfo",
     "StaleRoundError",

@@ -144,3 +144,13 @@ class SessionInfo:
             list(message.relevant_counts),
             message.update_time.ToDatetime(datetime.UTC),
         )
+
+
+@dataclass
+class Restored:
+    collections: list[CollectionInfo] = field(default_factory=list)
+    session_count: int = 0
+    newer_count: int = 0
+    """Sessions that have moved on since the backup, and were left as they are."""
+    expired_count: int = 0
+    """Sessions that have expired since the backup, and were left out."""

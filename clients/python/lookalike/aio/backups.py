@@ -3,22 +3,15 @@
 import os
 from collections.abc import AsyncIterator, Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from lookalike.backup_file import Reader, Writer
 from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError, checking
-from lookalike.results import CollectionInfo
+from lookalike.results import CollectionInfo, Restored
 from lookalike.v1 import indexer_pb2, session_pb2
 
 from .primitives import each, off_loop
 from .transport import Transport
-
-
-@dataclass
-class Restored:
-    collections: list[CollectionInfo] = field(default_factory=list)
-    session_count: int = 0
 
 
 async def back_up(
@@ -60,7 +53,7 @@ async def restore(
             )
         if not options.only and await off_loop(file.has, "sessions"):
             try:
-                restored.session_count = await _restore_sessions(transport, file)
+                await _restore_sessions(transport, file, restored)
             except LookalikeError as error:
                 if not restored.collections:
                     raise
@@ -82,12 +75,14 @@ async def _restore_collections(
     return [CollectionInfo.read(collection) for collection in response.collections]
 
 
-async def _restore_sessions(transport: Transport, file: Reader) -> int:
+async def _restore_sessions(transport: Transport, file: Reader, restored: Restored) -> None:
     async def requests() -> AsyncIterator[session_pb2.RestoreSessionsRequest]:
         async for chunk in each(file.chunks("sessions")):
             yield session_pb2.RestoreSessionsRequest(chunk=chunk)
 
-    return (await transport.send_all(requests(), session_pb2.RestoreSessionsResponse)).session_count
+    response = await transport.send_all(requests(), session_pb2.RestoreSessionsResponse)
+    restored.session_count = response.session_count
+    restored.newer_count, restored.expired_count = response.newer_count, response.expired_count
 
 
 def _resolved(path: str | os.PathLike[str]) -> Path:

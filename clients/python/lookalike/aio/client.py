@@ -8,7 +8,7 @@ from typing import Self
 
 from lookalike.downloads import ModelProgress, Printer
 from lookalike.errors import InvalidInputError, checking
-from lookalike.results import CollectionInfo, SessionInfo
+from lookalike.results import CollectionInfo, Restored, SessionInfo
 from lookalike.v1 import indexer_pb2, retrieval_pb2, session_pb2
 
 from . import backups
@@ -113,7 +113,7 @@ class Client:
         replace: bool = False,
         only: str | Iterable[str] | None = None,
         sessions_only: bool = False,
-    ) -> backups.Restored:
+    ) -> Restored:
         """Brings back a backup, or `only` some of its collections and no sessions.
 
         Nothing changes if the file is damaged, or if one of its collections exists and `replace` is not set.

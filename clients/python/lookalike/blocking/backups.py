@@ -4,22 +4,15 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from lookalike.backup_file import Reader, Writer
 from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError, checking
-from lookalike.results import CollectionInfo
+from lookalike.results import CollectionInfo, Restored
 from lookalike.v1 import indexer_pb2, session_pb2
 
 from .primitives import each, off_loop
 from .transport import Transport
-
-
-@dataclass
-class Restored:
-    collections: list[CollectionInfo] = field(default_factory=list)
-    session_count: int = 0
 
 
 def back_up(
@@ -61,7 +54,7 @@ def restore(
             )
         if not options.only and off_loop(file.has, "sessions"):
             try:
-                restored.session_count = _restore_sessions(transport, file)
+                _restore_sessions(transport, file, restored)
             except LookalikeError as error:
                 if not restored.collections:
                     raise
@@ -83,12 +76,14 @@ def _restore_collections(
     return [CollectionInfo.read(collection) for collection in response.collections]
 
 
-def _restore_sessions(transport: Transport, file: Reader) -> int:
+def _restore_sessions(transport: Transport, file: Reader, restored: Restored) -> None:
     def requests() -> Iterator[session_pb2.RestoreSessionsRequest]:
         for chunk in each(file.chunks("sessions")):
             yield session_pb2.RestoreSessionsRequest(chunk=chunk)
 
-    return (transport.send_all(requests(), session_pb2.RestoreSessionsResponse)).session_count
+    response = transport.send_all(requests(), session_pb2.RestoreSessionsResponse)
+    restored.session_count = response.session_count
+    restored.newer_count, restored.expired_count = response.newer_count, response.expired_count
 
 
 def _resolved(path: str | os.PathLike[str]) -> Path:

@@ -56,6 +56,10 @@ def restore(
         say(f"Restored {info.name}: {_counted(info.image_count, 'image')}.")
     if not only:
         say(f"Restored {_counted(restored.session_count, 'session')}.")
+    if restored.newer_count:
+        say(f"Left {_counted(restored.newer_count, 'session')} unchanged: newer than the backup.")
+    if restored.expired_count:
+        say(f"Left out {_counted(restored.expired_count, 'expired session')}.")
 
 
 def _counted(count: int, noun: str) -> str:
