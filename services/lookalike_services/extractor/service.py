@@ -33,15 +33,18 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 PHRASES_PER_REQUEST = 1024
-INGEST_NICENESS = 5  # a quarter of a contested core, so that a busy machine does not starve the ingest
+# A picture costs the model ten times what a search does. The long jobs give way to the short ones, but keep
+# about a fifth and a third of a contested core.
+INGEST_NICENESS, UPLOAD_NICENESS = 6, 3
 
 
 class Extractor(Service):
     def __init__(self, settings: Settings, folder: Path, peers: Peers) -> None:
         super().__init__(settings, folder, peers)
         # Queries have threads of their own, so that they never wait in line behind an ingest.
-        self._for_ingest = ThreadPoolExecutor(settings.threads, "ingest", _give_way)
-        self._for_queries = ThreadPoolExecutor(settings.threads, "query")
+        self._for_ingest = ThreadPoolExecutor(settings.threads, "ingest", _give_way, (INGEST_NICENESS,))
+        self._for_queries = ThreadPoolExecutor(settings.threads, "query", _give_way, (UPLOAD_NICENESS,))
+        self._for_phrases = ThreadPoolExecutor(max(settings.threads, 3), "phrase")  # one for each caption
         self._budget = Budget(settings.decoding_mib << 20)
         self._models = Library(settings)
 
@@ -64,7 +67,7 @@ class Extractor(Service):
             raise invalid("Phrases can only be embedded by a model. Name a collection's variant.")
         embed = await self._models[request.model].encoder(request.model, "phrases")
         starts = (phrase[: limits.QUERY_CHARACTERS] for phrase in request.phrases)
-        vectors = await _each(self._for_queries, embed, starts)
+        vectors = await _each(self._for_phrases, embed, starts)
         return pb.EmbedPhrasesResponse(vectors=np.array(vectors, "<f4").tobytes())
 
     def LoadModel(self, request: pb.LoadModelRequest) -> AsyncIterator[pb.LoadModelResponse]:
@@ -72,14 +75,14 @@ class Extractor(Service):
 
     def close(self) -> None:
         self._models.close()
-        for pool in (self._for_ingest, self._for_queries):
+        for pool in (self._for_ingest, self._for_queries, self._for_phrases):
             pool.shutdown(cancel_futures=True)
 
 
-def _give_way() -> None:
+def _give_way(niceness: int) -> None:
     """Lets searches take the cores from this thread. Only Linux gives each thread a priority of its own."""
     if sys.platform == "linux":
-        os.nice(INGEST_NICENESS)
+        os.nice(niceness)
 
 
 async def _each(pool: ThreadPoolExecutor, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:

@@ -71,7 +71,7 @@ class Settings(BaseSettings):
         default="info", description="debug logs every call."
     )
     max_calls: PositiveInt = Field(
-        default=64, description="Calls in progress in each service; more are refused."
+        default=32, description="Calls in progress in each service; more are refused."
     )
     connection_seconds: NonNegativeFloat = Field(
         default=0, description="Renew connections this often, so that new replicas get traffic."
