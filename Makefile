@@ -22,7 +22,7 @@ demo: $(VENV)/.server  ## Search some pictures and draw the results (IMAGES=fold
 	@$(BIN)/lookalike demo --sheet out/demo.png -- $${DEMO_IMAGES:+"$$DEMO_IMAGES"}
 
 test: $(VENV)/.dev  ## Run the tests (ARGS go to pytest)
-	$(BIN)/python -m pytest -m "not install" --ignore=tests/deploy $(ARGS)
+	$(BIN)/python -m pytest -m "not install" --ignore=tests/deploy -n 2 --dist worksteal $(ARGS)
 
 test-install: $(VENV)/.dev  ## Install from a wheel and from git, and run what was installed
 	$(BIN)/python -m pip install --quiet uv

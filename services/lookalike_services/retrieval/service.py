@@ -12,6 +12,7 @@ from lookalike.v1 import retrieval_pb2 as pb
 from lookalike_services.retrieval import duplicates, query, step
 from lookalike_services.retrieval.language.vocabulary import TERMS
 from lookalike_services.retrieval.query import Query
+from lookalike_services.retrieval.ranking import shortlist
 from lookalike_services.retrieval.replica.replicas import Replicas
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 from lookalike_services.runtime.errors import ServiceError
@@ -33,6 +34,7 @@ class Retrieval(Service):
         super().__init__(settings, folder, peers)
         self._replicas = Replicas(folder, peers)
         self._workers = ThreadPoolExecutor(settings.threads, "ranking")
+        shortlist.use_threads(settings.threads)
 
     async def prepare(self) -> None:
         """Ready once every collection has been replicated."""

@@ -1,6 +1,5 @@
 """The first pass: estimates for every row of a large collection, and the best rows by them."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,9 +13,15 @@ from lookalike_services.retrieval.replica.snapshot import Snapshot
 BLOCK = 65_536
 """Rows that are estimated together: few enough for their intermediate arrays to stay in the cache."""
 
-_HELPERS = min(os.cpu_count() or 1, 8) - 1  # beyond that, memory is the limit
-_helpers = ThreadPoolExecutor(max(_HELPERS, 1), "scan")
+MOST_THREADS = 8  # beyond that, memory is the limit
+_helpers = ThreadPoolExecutor(MOST_THREADS - 1, "scan")
+_helper_count = 0
 _STRIDE = 61
+
+
+def use_threads(count: int) -> None:
+    global _helper_count
+    _helper_count = min(count, MOST_THREADS) - 1
 
 
 def estimate_all(snapshot: Snapshot, estimate: Callable[[slice], Floats]) -> Floats:
@@ -29,7 +34,7 @@ def estimate_all(snapshot: Snapshot, estimate: Callable[[slice], Floats]) -> Flo
             block = slice(start, min(start + BLOCK, len(estimates)))
             estimates[block] = estimate(block)
 
-    helping = [_helpers.submit(work) for _ in range(min(_HELPERS, len(estimates) // BLOCK))]
+    helping = [_helpers.submit(work) for _ in range(min(_helper_count, len(estimates) // BLOCK))]
     work()
     for helper in helping:
         if not helper.cancel():
