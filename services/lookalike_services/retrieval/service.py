@@ -45,6 +45,10 @@ class Retrieval(Service):
                 log.info("not ready yet: %s", error)
                 await asyncio.sleep(0.5)
 
+    @property
+    def is_ready(self) -> bool:
+        return self._replicas.is_sound
+
     async def upkeep(self) -> None:
         await self._replicas.follow()
 

@@ -152,8 +152,20 @@ async def _run(services: Mapping[str, Service], status: health.aio.HealthService
         await status.set(wire.SERVICES[name].full_name, SERVING)
 
     await asyncio.gather(*map(prepare, services))
-    await status.set("", SERVING)
-    await asyncio.gather(*(service.keep_up() for service in services.values()))
+    await asyncio.gather(
+        _report_health(services, status), *(service.keep_up() for service in services.values())
+    )
+
+
+async def _report_health(services: Mapping[str, Service], status: health.aio.HealthServicer) -> None:
+    reported: dict[str, bool] = {}
+    while True:
+        ready = {wire.SERVICES[name].full_name: service.is_ready for name, service in services.items()}
+        ready[""] = all(ready.values())
+        for name, is_ready in ready.items() - reported.items():
+            await status.set(name, SERVING if is_ready else NOT_SERVING)
+        reported = ready
+        await asyncio.sleep(0.5)
 
 
 async def _stop_when_dismissed(rendezvous: Rendezvous, stop: asyncio.Event) -> None:

@@ -26,6 +26,11 @@ class Service:
     async def prepare(self) -> None:
         """Returns once the service is ready for traffic."""
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether it is still fit for traffic, once prepared."""
+        return True
+
     async def upkeep(self) -> None:
         """Background work, done at intervals."""
 
