@@ -60,7 +60,7 @@ def test_ctrl_c_cleans_up(start, tmp_path):
     folder = write_classes(tmp_path / "set", red=60, green=60)
     (folder / "broken.jpg").write_text("its report tells the test that indexing is over")
     with start("eval", folder, "--model", "none", "--no-plot") as process:
-        assert "Skipped" in process.stderr.readline()
+        assert "Failed broken.jpg" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == 130
