@@ -33,9 +33,9 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 PHRASES_PER_REQUEST = 1024
-# A picture costs the model ten times what a search does. The long jobs give way to the short ones, but keep
-# about a fifth and a third of a contested core.
-INGEST_NICENESS, UPLOAD_NICENESS = 6, 3
+# A run of the model costs ten times what a search does, so the long jobs give way to the short ones. Against
+# a busy core they keep a tenth, a sixth and two fifths of it.
+INGEST_NICENESS, UPLOAD_NICENESS, PHRASE_NICENESS = 10, 7, 2
 
 
 class Extractor(Service):
@@ -44,7 +44,7 @@ class Extractor(Service):
         # Queries have threads of their own, so that they never wait in line behind an ingest.
         self._for_ingest = ThreadPoolExecutor(settings.threads, "ingest", _give_way, (INGEST_NICENESS,))
         self._for_queries = ThreadPoolExecutor(settings.threads, "query", _give_way, (UPLOAD_NICENESS,))
-        self._for_phrases = ThreadPoolExecutor(max(settings.threads, 3), "phrase")  # one for each caption
+        self._for_phrases = ThreadPoolExecutor(settings.threads, "phrase", _give_way, (PHRASE_NICENESS,))
         self._budget = Budget(settings.decoding_mib << 20)
         self._models = Library(settings)
 
