@@ -13,6 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from lookalike import security
 
 SERVICES = ("extractor", "indexer", "retrieval", "session")
+READY_SECONDS = 900  # a million images take minutes to replicate
 
 
 def free_address():
@@ -87,7 +88,7 @@ class Server:
             )
 
     def wait(self):
-        wait_until(lambda: self.process.poll() is not None or is_serving(self.address))
+        wait_until(lambda: self.process.poll() is not None or is_serving(self.address), READY_SECONDS)
         assert self.process.poll() is None, self.log.read_text()
 
     def start(self):

@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[2]))  # it is run as a file, too
 import lookalike
 from lookalike.cli.samples import write_samples
 from lookalike.v1 import extractor_pb2, indexer_pb2
-from lookalike_services.indexer import catalogue, feed, tables
+from lookalike_services.indexer import catalogue, tables
 from lookalike_services.indexer.fitting import Fitter
 from lookalike_services.indexer.images import Images
 from lookalike_services.runtime.store import Store
@@ -101,7 +101,6 @@ async def _fill(store, seeds, count, random):
 def _create(model, transaction):
     if catalogue.find(transaction, NAME):
         raise FileExistsError(f"The data folder already has a collection named {NAME}. Use a new folder.")
-    feed.ensure_epoch(transaction)
     catalogue.create(transaction, NAME, model)
 
 

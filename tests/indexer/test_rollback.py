@@ -48,7 +48,6 @@ class Indexer:
         self.folder, self.monkeypatch = folder, monkeypatch
         folder.mkdir()
         self.start()
-        self.write(feed.ensure_epoch)
         self.write(lambda transaction: catalogue.create(transaction, "photos", "none"))
 
     def start(self):

@@ -30,7 +30,7 @@ from lookalike_services.runtime.settings import Settings
 
 T = TypeVar("T")
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 PHRASES_PER_REQUEST = 1024
 # A run of the model costs ten times what a search does, so the long jobs give way to the short ones. Against
@@ -113,7 +113,7 @@ def _fail_alone(work: Callable[[pb.Picture], pb.Description], file: pb.Picture) 
         message = "The server ran out of memory on this picture. Give it more, or lower its --decoding-mib."
         failure = ServiceError(StatusCode.RESOURCE_EXHAUSTED, "OUT_OF_MEMORY", message).failure()
     except Exception as error:
-        logger.exception("A picture could not be described")
+        log.exception("A picture could not be described")
         message = f"The picture could not be described ({type(error).__name__}). See the server's log."
         failure = ServiceError(StatusCode.INTERNAL, "INTERNAL", message).failure()
     return pb.Description(failure=failure)

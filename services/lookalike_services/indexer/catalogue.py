@@ -9,7 +9,7 @@ from grpc import StatusCode
 from lookalike.v1 import common_pb2, indexer_pb2, storage_pb2
 from lookalike_services.core.layout import Layout
 from lookalike_services.core.models import layout_for, name_of
-from lookalike_services.indexer import tables
+from lookalike_services.indexer import epochs, tables
 from lookalike_services.runtime.errors import ServiceError, invalid, not_found, quoted
 from lookalike_services.runtime.store import SWEEP_ENTRIES, Transaction
 
@@ -21,10 +21,6 @@ _NAME = re.compile(r"[^\W_][\w .-]{0,99}")
 def layout_of(collection: StoredCollection) -> Layout:
     """The layout that this release gives the collection's pictures."""
     return layout_for(collection.model)
-
-
-def identity_of(collection: StoredCollection) -> bytes:
-    return collection.identity or collection.prefix
 
 
 def new_prefix() -> bytes:
@@ -85,7 +81,8 @@ def existing(
 
 
 def create(transaction: Transaction, name: str, variant: str) -> StoredCollection:
-    collection = StoredCollection(name=name, prefix=new_prefix(), model=variant)
+    collection = StoredCollection(name=name, identity=epochs.new_id(), prefix=new_prefix(), model=variant)
+    epochs.start_afresh(collection)
     save(transaction, collection)
     return collection
 

@@ -9,8 +9,6 @@ from collections.abc import Sequence
 
 from lookalike.v1.indexer_pb2 import Position
 from lookalike.v1.storage_pb2 import Epoch, StoredCollection
-from lookalike_services.indexer import tables
-from lookalike_services.runtime.store import Transaction
 
 KEPT = 16
 """A replica that was away for more epochs than this starts again."""
@@ -23,16 +21,11 @@ def new_id() -> bytes:
 _THIS_RUN = new_id()
 
 
-def history(transaction: Transaction, collection: StoredCollection) -> Sequence[Epoch]:
-    return collection.epochs or [Epoch(id=transaction.require(tables.META, b"epoch"))]
-
-
-def enter(transaction: Transaction, collection: StoredCollection) -> None:
+def enter(collection: StoredCollection) -> None:
     """Called before each new revision."""
-    past = history(transaction, collection)
-    if past[-1].run != _THIS_RUN:
+    if collection.epochs[-1].run != _THIS_RUN:
         epoch = Epoch(id=new_id(), start=collection.revision, run=_THIS_RUN)
-        _replace(collection, [*past, epoch][-KEPT:])
+        _replace(collection, [*collection.epochs, epoch][-KEPT:])
 
 
 def start_afresh(collection: StoredCollection) -> None:

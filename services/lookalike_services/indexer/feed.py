@@ -12,15 +12,10 @@ PAGE_CHANGES = 2048
 DELETIONS_KEPT_SECONDS = 7 * 86_400
 
 
-def ensure_epoch(transaction: Transaction) -> None:
-    if transaction.get(tables.META, b"epoch") is None:
-        transaction.put(tables.META, b"epoch", epochs.new_id())
-
-
 def head(images: Images, request: pb.ReadFeedRequest) -> pb.ReadFeedResponse:
     """A page with no changes yet: where the replica stands, and where the collection does."""
     collection, position = images.collection, request.position
-    identity, history = catalogue.identity_of(collection), epochs.history(images.transaction, collection)
+    identity, history = collection.identity, collection.epochs
     usable = (
         position.identity == identity
         and epochs.includes(history, collection.revision, position)
@@ -65,7 +60,7 @@ def read(transaction: Transaction, request: pb.ReadFeedRequest) -> pb.ReadFeedRe
             removed.append(key)
     page.removed_keys, page.keys, page.features = map(b"".join, (removed, keys, features))
     page.position.revision = int.from_bytes(entries[-1][0]) if len(entries) == PAGE_CHANGES else page.head
-    page.position.epoch = epochs.history(transaction, images.collection)[-1].id
+    page.position.epoch = images.collection.epochs[-1].id
     page.position.read_at = page.head if page.position.revision < page.head else 0
     return page
 

@@ -147,7 +147,7 @@ class Images:
         self.collection.image_counts[stored.layout] += 1
 
     def _record_change(self, key: bytes) -> int:
-        epochs.enter(self.transaction, self.collection)
+        epochs.enter(self.collection)
         self.collection.revision += 1
         self.transaction.put(tables.FEED, self.prefix + number_key(self.collection.revision), key)
         return self.collection.revision

@@ -30,7 +30,6 @@ class Restorer:
         first = await anext(requests, RestoreCollectionsRequest())
         collections = _chosen(_parse(first), first.only)
         for collection in collections:
-            collection.identity = catalogue.identity_of(collection)
             collection.prefix = catalogue.new_prefix()
             epochs.start_afresh(collection)
         prefixes = {collection.name: collection.prefix for collection in collections}

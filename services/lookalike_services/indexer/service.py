@@ -53,7 +53,6 @@ class Indexer(Service):
             variant = news.variant
 
         def create(transaction: Transaction) -> pb.CreateCollectionResponse:
-            feed.ensure_epoch(transaction)
             found = catalogue.existing(transaction, request)
             collection = found or catalogue.create(transaction, request.name, variant)
             return pb.CreateCollectionResponse(collection=catalogue.public(collection))

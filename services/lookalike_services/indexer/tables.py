@@ -1,6 +1,5 @@
 """The indexer's LMDB tables. The comment on each gives its key, then its value."""
 
-META = "meta"  # b"epoch": the epoch of a collection that has none of its own
 COLLECTIONS = "collections"  # name: StoredCollection
 TRASH = "trash"  # prefix of entries that no collection owns, which are to be swept: nothing
 HOMES = "homes"  # hash of a user: the address of the session replica that keeps their sessions
@@ -15,4 +14,4 @@ DELETIONS = "deletions"  # revision: the time of the deletion that this feed ent
 STATISTICS = "statistics"  # nothing more: the fitted statistics
 
 OF_A_COLLECTION = (IMAGES, CONTENTS, FEATURES, THUMBNAILS, FEED, DELETIONS, STATISTICS)
-ALL = (META, COLLECTIONS, TRASH, HOMES, *OF_A_COLLECTION)
+ALL = (COLLECTIONS, TRASH, HOMES, *OF_A_COLLECTION)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lookalike.v1.common_pb2 import Image, Value
 from lookalike_services.core import copies
 from lookalike_services.retrieval.replica.lookup import Rows
 from lookalike_services.retrieval.replica.snapshot import Snapshot
@@ -18,3 +19,15 @@ def groups(snapshot: Snapshot) -> list[Rows]:
     rows, originals, sizes = (values[sizes > 1] for values in (rows, originals, sizes))
     order = np.lexsort((keys[originals], -sizes))
     return np.split(rows[order], np.flatnonzero(np.diff(originals[order], prepend=-1)))[1:]
+
+
+def largest_first(images: list[Image]) -> list[Image]:
+    """By pixels and then by bytes, so that the first is the one to keep."""
+
+    def rank(image: Image) -> tuple[int, int, str]:
+        width, height, size = (
+            image.metadata.get(name, Value()).integer for name in ("width", "height", "bytes")
+        )
+        return -width * height, -size, image.id
+
+    return sorted(images, key=rank)

@@ -7,9 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from lookalike.v1 import common_pb2
 from lookalike.v1 import retrieval_pb2 as pb
-from lookalike_services.retrieval import duplicates, query, step
+from lookalike_services.retrieval import checking, duplicates, resolving, step
 from lookalike_services.retrieval.language.vocabulary import TERMS
 from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.ranking import shortlist
@@ -57,9 +56,9 @@ class Retrieval(Service):
         self._replicas.close()
 
     async def Search(self, request: pb.SearchRequest) -> pb.SearchResponse:
-        query.check(request)
+        checking.check(request)
         snapshot, stale = await self._replicas.snapshot(request.collection)
-        resolved = await query.resolve(request, snapshot, self.peers)
+        resolved = await resolving.resolve(request, snapshot, self.peers)
         response = await self._compute(lambda: step.search(snapshot, self._query(resolved, snapshot)))
         response.stale = stale
         return response
@@ -80,7 +79,7 @@ class Retrieval(Service):
     ) -> AsyncIterator[pb.FindDuplicatesResponse]:
         snapshot, _ = await self._replicas.snapshot(request.collection)
         for rows in await self._compute(lambda: duplicates.groups(snapshot)):
-            images = sorted(snapshot.images(rows), key=_largest_first)
+            images = duplicates.largest_first(snapshot.images(rows))
             yield pb.FindDuplicatesResponse(
                 images=images, exact=len({image.content_hash for image in images}) == 1
             )
@@ -91,10 +90,10 @@ class Retrieval(Service):
     async def Step(self, request: pb.StepRequest) -> pb.StepResponse:
         is_first = not request.HasField("resolved")
         if is_first:
-            query.check(request.search, may_be_empty=bool(request.marks.relevant))
+            checking.check(request.search, may_be_empty=bool(request.marks.relevant))
         search = request.search if is_first else request.resolved.search
         snapshot, stale = await self._replicas.snapshot(search.collection)
-        resolved = await query.resolve(search, snapshot, self.peers) if is_first else request.resolved
+        resolved = await resolving.resolve(search, snapshot, self.peers) if is_first else request.resolved
         response = await self._compute(lambda: step.step(snapshot, self._query(resolved, snapshot), request))
         response.page.stale = stale
         if is_first:
@@ -128,8 +127,3 @@ class Retrieval(Service):
 
     async def _compute(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._workers, work)
-
-
-def _largest_first(image: common_pb2.Image) -> tuple[int, int, str]:
-    width, height, size = (image.metadata[name].integer for name in ("width", "height", "bytes"))
-    return -width * height, -size, image.id

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import resource
 import signal
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
@@ -16,7 +15,7 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 from lookalike import wire
 from lookalike.rendezvous import Rendezvous
 from lookalike.security import token_file_for
-from lookalike_services.runtime import network, telemetry
+from lookalike_services.runtime import network, process, telemetry
 from lookalike_services.runtime.admission import Admission, drain
 from lookalike_services.runtime.authentication import Authenticator
 from lookalike_services.runtime.errors import StartupError
@@ -31,7 +30,8 @@ SERVING, NOT_SERVING = health_pb2.HealthCheckResponse.SERVING, health_pb2.Health
 
 
 async def serve(settings: Settings, rendezvous: Rendezvous, kinds: Mapping[str, type[Service]]) -> None:
-    _allow_many_files()
+    process.allow_many_files()
+    process.keep_freed_memory()
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -85,12 +85,6 @@ async def serve(settings: Settings, rendezvous: Rendezvous, kinds: Mapping[str, 
         if probes:
             await probes.stop(0)
         await _cancel_other_tasks()
-
-
-def _allow_many_files() -> None:
-    """A replica keeps each of its columns open, and each client is a socket."""
-    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (10_240 if most == resource.RLIM_INFINITY else most, most))
 
 
 def _occupy(
