@@ -220,7 +220,8 @@ class IndexerServiceServicer(object):
 
     def AddImages(self, request_iterator, context):
         """Adds or replaces images. Each request is one transaction and gets one response, in order, with one
-        result for each image. A bad image fails alone. Keep a few requests in flight for full speed.
+        result for each image. A bad image fails alone, and any other error ends the stream. Keep a few
+        requests in flight for full speed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

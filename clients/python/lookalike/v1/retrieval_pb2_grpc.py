@@ -78,8 +78,8 @@ class RetrievalServiceServicer(object):
 
     def Search(self, request, context):
         """Ranks by words, examples or both. An empty collection gives no hits. Fails with NOT_FOUND
-        (COLLECTION_NOT_FOUND, IMAGE_NOT_FOUND) or INVALID_ARGUMENT (BAD_QUERY, UNREADABLE_IMAGE,
-        LIMIT_EXCEEDED).
+        (COLLECTION_NOT_FOUND, IMAGE_NOT_FOUND) or INVALID_ARGUMENT (BAD_QUERY, BAD_FILTER, UNREADABLE_IMAGE,
+        LIMIT_EXCEEDED). A new picture or phrase may also need the model: see ExtractorService.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -148,7 +148,8 @@ class SessionServiceServicer(object):
 
     def StreamScores(self, request, context):
         """Streams what an adaptive session has learned as a score for every image, marked ones included, best
-        first. The session's filter and exclusions hold. Fails with FAILED_PRECONDITION (NOTHING_LEARNED) for the papers' methods.
+        first. The session's filter and exclusions hold. Fails with FAILED_PRECONDITION (NOTHING_LEARNED) for
+        the papers' methods.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
