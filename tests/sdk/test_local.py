@@ -1,10 +1,13 @@
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import lookalike
+from lookalike.rendezvous import LocalServer, Rendezvous
 from tests.pictures import picture
 from tests.servers import Server, free_address, wait_until
 
@@ -63,3 +66,32 @@ def test_a_wrong_address_is_named():
     address = free_address()
     with lookalike.connect(address) as client, pytest.raises(lookalike.UnavailableError, match=address):
         client.collections()
+
+
+def test_a_client_that_comes_while_the_server_stops_gets_a_new_one(tmp_path):
+    place = Rendezvous(tmp_path)
+    first = lookalike.local(tmp_path)
+    first.create_collection("photos", model="none")
+    with ThreadPoolExecutor() as pool:
+        leaving = pool.submit(first.close)
+        wait_until(lambda: not place.on_demand.exists())
+        with lookalike.local(tmp_path) as second:
+            assert [info.name for info in second.collections()] == ["photos"]
+        leaving.result()
+    assert servers_on(tmp_path) == []
+
+
+def test_the_last_client_does_not_wait_for_the_next_server(tmp_path):
+    """The test plays both servers, so that the lock is never seen free between them."""
+    place = Rendezvous(tmp_path)
+    place.occupy(on_demand=True)
+    place.announce(free_address())
+    client = LocalServer(tmp_path)
+    client.join()
+    leaving = threading.Thread(target=client.leave, daemon=True)
+    leaving.start()
+    wait_until(lambda: not place.on_demand.exists())
+    assert leaving.is_alive()
+    place.on_demand.touch()
+    leaving.join(30)
+    assert not leaving.is_alive()

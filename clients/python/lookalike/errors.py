@@ -106,5 +106,8 @@ def checking(what: str) -> Iterator[None]:
     """Reports a value that does not fit into a message as the caller's mistake, with its subject."""
     try:
         yield
+    except UnicodeError as error:
+        message = f"Cannot use {what}: some of the text is not UTF-8. Check its encoding."
+        raise InvalidInputError(message, "INVALID_ARGUMENT") from error
     except (TypeError, ValueError) as error:
         raise InvalidInputError(f"Cannot use {what}: {error}.", "INVALID_ARGUMENT") from error

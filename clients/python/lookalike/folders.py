@@ -1,7 +1,7 @@
 """Finds the pictures in a folder."""
 
 # Paths stay strings, since making a Path costs more than the stat of its file.
-# ruff: noqa: PTH111, PTH112, PTH118, PTH120
+# ruff: noqa: PTH112, PTH118, PTH120
 
 import errno
 import os
@@ -10,13 +10,14 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
+from lookalike.arguments import expanded
 from lookalike.errors import NotFoundError
 from lookalike.filetypes import is_litter, is_picture
 from lookalike.names import to_text
 
 
 def absolute(folder: str | os.PathLike[str]) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(folder)))
+    return Path(os.path.realpath(expanded(folder)))
 
 
 def locate(folder: str | os.PathLike[str]) -> Path:

@@ -1,10 +1,10 @@
 """A search, from Python arguments to its request."""
 
-import os
 from collections.abc import Iterable
 from typing import Any, Literal, TypedDict, Unpack, cast
 
 from lookalike import filters, limits
+from lookalike.arguments import listed
 from lookalike.errors import InvalidInputError, checking
 from lookalike.uploads import PictureFile, read_picture
 from lookalike.v1 import common_pb2, retrieval_pb2
@@ -101,11 +101,3 @@ def _region(edges: Iterable[float] | None) -> common_pb2.Region | None:
         return None
     left, top, right, bottom = edges
     return common_pb2.Region(left=left, top=top, right=right, bottom=bottom)
-
-
-def listed(one_or_many: Any) -> list[Any]:
-    """Lets an argument be one item or several, without taking a string for its letters."""
-    if one_or_many is None:
-        return []
-    single = isinstance(one_or_many, str | bytes | bytearray | memoryview | os.PathLike)
-    return [one_or_many] if single else list(one_or_many)

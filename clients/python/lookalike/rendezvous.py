@@ -17,7 +17,8 @@ from pathlib import Path
 import platformdirs
 from filelock import BaseFileLock, FileLock, Timeout
 
-from lookalike.errors import InvalidInputError, UnavailableError
+from lookalike.arguments import expanded
+from lookalike.errors import InvalidInputError, UnavailableError, checking
 from lookalike.security import read_secret
 
 START_SECONDS = 300
@@ -91,6 +92,10 @@ class Rendezvous:
         self.on_demand.unlink()
         return True
 
+    def has_new_server(self) -> bool:
+        """Whether a server that was waiting for the lock has taken the place of a dismissed one."""
+        return self.on_demand.exists() or self.address_file.exists()
+
     def is_dismissed(self) -> bool:
         """For an on-demand server. It looks for clients itself, since a killed one dismisses nobody."""
         with suppress(Timeout), self.door().acquire(blocking=False):
@@ -102,13 +107,15 @@ class LocalServer:
     """A client's hold on the server of a data folder, which it starts if there is none."""
 
     def __init__(self, data: str | os.PathLike[str] | None) -> None:
-        self._place = Rendezvous(Path(data or default_folder()).expanduser().absolute())
+        self._place = Rendezvous(expanded(data or default_folder()).absolute())
         self._lease = _lock(self._place.leases / f"{secrets.token_hex(8)}.lock")
         self._process: subprocess.Popen[bytes] | None = None
 
     def join(self) -> str:
         """The server's address."""
         place = self._place
+        with checking(f"the data folder {str(place.data)!r}"):
+            str(place.data).encode()  # LMDB opens no other path
         try:
             place.prepare()
         except OSError as error:
@@ -142,9 +149,9 @@ class LocalServer:
             self._lease.release()
             if not place.dismiss_if_idle():
                 return
-            while _is_held(place.server_lock):
+            while _is_held(place.server_lock) and not place.has_new_server():
                 time.sleep(POLL_SECONDS)
-        if self._process:
+        if self._process and not place.has_new_server():
             self._process.wait()
 
     def _start(self) -> subprocess.Popen[bytes]:

@@ -1,7 +1,7 @@
 """What the SDK returns."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -68,16 +68,34 @@ class Hit:
         return cls(image.id, message.score, explanation, metadata.unpack(image.metadata), image.location)
 
 
-class Hits(list[Hit]):
-    """A list of hits, best first, that also says how its query was understood."""
+def explain(hit: Hit) -> str:
+    return ", ".join(f"{clause} {degree:.2f}" for clause, degree in hit.explanation.items())
 
-    def __init__(self, message: retrieval_pb2.SearchResponse) -> None:
+
+FetchThumbnails = Callable[[list[str]], list[bytes]]
+
+
+class Hits(list[Hit]):
+    """A list of hits, best first, that also says how its query was understood. Jupyter shows thumbnails."""
+
+    def __init__(
+        self, message: retrieval_pb2.SearchResponse, fetch_thumbnails: FetchThumbnails | None = None
+    ) -> None:
         super().__init__(map(Hit.read, message.hits))
+        self._fetch_thumbnails = fetch_thumbnails
         self.understood: str = message.understood
         self.stale: bool = message.stale
         """The indexer was down, so recent changes may be missing."""
         self.weighting: dict[str, float] = {degree.name: degree.value for degree in message.weighting}
         """In an adaptive session: the shares of "subject", "colour" and "texture" in the ranking."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_fetch_thumbnails": None}  # a connection cannot be pickled
+
+    def _repr_html_(self) -> str:
+        from lookalike import notebook
+
+        return notebook.render(self, f"{len(self):,} found")
 
 
 @dataclass(frozen=True)

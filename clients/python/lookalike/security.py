@@ -7,6 +7,7 @@ from pathlib import Path
 
 import grpc
 
+from lookalike.arguments import expanded
 from lookalike.errors import InvalidInputError
 
 USER_HEADER = "lookalike-user"
@@ -39,7 +40,7 @@ def credentials_for(address: str, tls: Tls | bool | None) -> grpc.ChannelCredent
 
 def read_pem(file: PemFile) -> bytes | None:
     try:
-        return None if file is None else Path(file).expanduser().read_bytes()
+        return None if file is None else expanded(file).read_bytes()
     except OSError as error:
         raise InvalidInputError(f"Cannot read the TLS file {file}: {error.strerror}.") from None
 

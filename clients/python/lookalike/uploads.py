@@ -5,9 +5,9 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from lookalike import limits
+from lookalike.arguments import expanded
 from lookalike.errors import InvalidInputError, LookalikeError, UnreadableImageError, checking
 from lookalike.metadata import Fields, pack
 from lookalike.names import to_text
@@ -59,7 +59,7 @@ class NewImage:
 
     def _path(self) -> str:
         if isinstance(self.image, str | os.PathLike):
-            return to_text(str(Path(self.image).expanduser().absolute()))
+            return to_text(str(expanded(self.image).absolute()))
         return ""
 
 
@@ -67,22 +67,21 @@ def read_picture(file: PictureFile) -> bytes:
     if isinstance(file, bytes | bytearray | memoryview):
         _check_size(len(file), "The picture")
         return bytes(file)
-    path = Path(file).expanduser()
+    path = expanded(file)
+    name = to_text(str(path))
     try:
         with path.open("rb") as stream:
             before = os.fstat(stream.fileno())
-            _check_size(before.st_size, to_text(str(path)))
-            content = stream.read()
+            _check_size(before.st_size, name)
+            is_file = stat.S_ISREG(before.st_mode)
+            content = stream.read(-1 if is_file else limits.PICTURE_BYTES + 1)  # a pipe may never end
             after = os.fstat(stream.fileno())
     except OSError as error:
-        message = f"Cannot read {to_text(str(path))}: {error.strerror}."
-        raise UnreadableImageError(message, "UNREADABLE_IMAGE") from error
-    if stat.S_ISREG(after.st_mode) and (before.st_size, before.st_mtime_ns) != (
-        after.st_size,
-        after.st_mtime_ns,
-    ):
-        message = f"{to_text(str(path))} changed while it was read. Try again once it is written."
+        raise UnreadableImageError(f"Cannot read {name}: {error.strerror}.", "UNREADABLE_IMAGE") from error
+    if is_file and (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
+        message = f"{name} changed while it was read. Try again once it is written."
         raise UnreadableImageError(message, "UNREADABLE_IMAGE")
+    _check_size(len(content), name)
     return content
 
 

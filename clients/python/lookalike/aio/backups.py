@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import closing
 from pathlib import Path
 
+from lookalike import folders
+from lookalike.arguments import listed
 from lookalike.backup_file import Reader, Writer
 from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError, checking
 from lookalike.results import CollectionInfo, Restored
@@ -38,8 +40,7 @@ async def restore(
     sessions_only: bool,
 ) -> Restored:
     with checking(f"the collections {only!r}"):
-        names = [only] if isinstance(only, str) else only
-        options = indexer_pb2.RestoreCollectionsRequest(replace=replace, only=names)
+        options = indexer_pb2.RestoreCollectionsRequest(replace=replace, only=listed(only))
     if only is not None and (sessions_only or not options.only):
         raise InvalidInputError("Name one or more collections, or ask for sessions only, but not both.")
     restored = Restored()
@@ -87,4 +88,4 @@ async def _restore_sessions(transport: Transport, file: Reader, restored: Restor
 
 def _resolved(path: str | os.PathLike[str]) -> Path:
     with checking(f"the path {path!r}"):
-        return Path(path).expanduser().resolve()
+        return folders.absolute(path)

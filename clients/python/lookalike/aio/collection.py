@@ -1,12 +1,13 @@
 """A collection: adding, reading, deleting and searching its images."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from typing import Unpack
 
 from lookalike import errors, limits
+from lookalike.arguments import listed, per_request
 from lookalike.metadata import Fields, pack
-from lookalike.queries import Options, Query, listed
+from lookalike.queries import Options, Query
 from lookalike.results import CollectionInfo, Duplicates, Hits, Image, Needed, Report
 from lookalike.uploads import NewImage, PictureFile
 from lookalike.v1 import common_pb2, indexer_pb2, retrieval_pb2, session_pb2
@@ -15,6 +16,7 @@ from .indexing import Folder, index_folder
 from .ingest import Ingest, Progress
 from .primitives import Sized, each, off_loop
 from .session import Session
+from .thumbnails import thumbnail_fetcher
 from .transport import Transport, request_id
 
 
@@ -23,6 +25,7 @@ class Collection(Sized):
         self._transport = transport
         self.name: str = message.name
         self.model: str = message.model
+        self._fetch_thumbnails = thumbnail_fetcher(transport, self.name)
 
     def __repr__(self) -> str:
         return f"Collection({self.name!r}, model={self.model!r})"
@@ -83,10 +86,9 @@ class Collection(Sized):
                 )
                 for id, fields in dict(changes).items()
             ]
-        size = limits.MESSAGE_BYTES // (2 * limits.METADATA_BYTES)
-        for start in range(0, len(updates), size):
+        for batch in per_request(updates, limits.MESSAGE_BYTES // (2 * limits.METADATA_BYTES)):
             request = indexer_pb2.UpdateMetadataRequest(
-                request_id=request_id(), collection=self.name, updates=updates[start : start + size]
+                request_id=request_id(), collection=self.name, updates=batch
             )
             await self._transport.call(request, indexer_pb2.UpdateMetadataResponse)
 
@@ -133,7 +135,7 @@ class Collection(Sized):
     async def search(self, words: str | None = None, **options: Unpack[Options]) -> Hits:
         """The best images for words, examples or both. `lookalike.queries.Options` lists the options."""
         request = await self._request(Query(words, **options))
-        return Hits(await self._transport.call(request, retrieval_pb2.SearchResponse))
+        return Hits(await self._transport.call(request, retrieval_pb2.SearchResponse), self._fetch_thumbnails)
 
     async def search_many(
         self, queries: Iterable[Query | str]
@@ -149,8 +151,10 @@ class Collection(Sized):
             self._transport.stream(requests(), retrieval_pb2.StreamSearchResponse)
         ) as responses:
             async for response in responses:
-                failed = response.HasField("failure")
-                yield errors.from_failure(response.failure) if failed else Hits(response.result)
+                if response.HasField("failure"):
+                    yield errors.from_failure(response.failure)
+                else:
+                    yield Hits(response.result, self._fetch_thumbnails)
 
     async def duplicates(self) -> list[Duplicates]:
         """The groups of exact and near copies (resized, recompressed), largest group first."""
@@ -185,9 +189,6 @@ class Collection(Sized):
         return await off_loop(query.request, self.name) if query.reads_files else query.request(self.name)
 
 
-def _in_batches(ids: str | Iterable[str]) -> list[list[str]]:
+def _in_batches(ids: str | Iterable[str]) -> list[Sequence[str]]:
     with errors.checking("these ids"):
-        ids = listed(ids)
-    return [
-        ids[start : start + limits.IDS_PER_REQUEST] for start in range(0, len(ids), limits.IDS_PER_REQUEST)
-    ]
+        return per_request(listed(ids))

@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import aclosing
 
-from lookalike import errors, limits, uploads
+from lookalike import errors, uploads
+from lookalike.arguments import per_request
 from lookalike.results import Failure, Needed, Report
 from lookalike.uploads import NewImage
 from lookalike.v1 import indexer_pb2
@@ -52,8 +53,8 @@ class Ingest:
         needed = Needed([], [])
         with errors.checking("these versions, which must map each id to its tag as text"):
             entries = [Entry(id=id, version=version) for id, version in dict(versions).items()]
-        for start in range(0, len(entries), limits.IDS_PER_REQUEST):
-            checked = await self._check(entries[start : start + limits.IDS_PER_REQUEST])
+        for batch in per_request(entries):
+            checked = await self._check(batch)
             needed.missing.extend(checked.missing)
             needed.stale.extend(checked.stale)
         return needed

@@ -35,8 +35,7 @@ class Link:
 
     async def open(self) -> None:
         async with self._joining:
-            if self._closed:
-                raise errors.PreconditionError("This client is closed. Make a new one.", "CLIENT_CLOSED")
+            self._refuse_if_closed()
             self._address = await off_loop(self._server.join)
             self._owner_tokens = {}  # a restarted server has a new one
 
@@ -51,9 +50,14 @@ class Link:
             await self.open()
         address = self.address_of(service)
         if address not in self._channels:
-            channel = wire.open_channel(channels, address, security.credentials_for(address, self._tls))
-            self._channels.setdefault(address, channel)
+            self._channels.setdefault(address, self.new_channel(channels, address))
         return self._channels[address]
+
+    def new_channel(self, flavour: Any, address: str) -> Any:
+        """`flavour` is `grpc` or `grpc.aio`."""
+        self._refuse_if_closed()
+        with errors.checking(f"the address {address!r}"):
+            return wire.open_channel(flavour, address, security.credentials_for(address, self._tls))
 
     def token_for(self, service: str) -> str:
         if self._token:
@@ -74,3 +78,7 @@ class Link:
             if name == service:
                 return address
         raise errors.InvalidInputError(f"The address {self._address!r} lacks {service}=HOST:PORT.")
+
+    def _refuse_if_closed(self) -> None:
+        if self._closed:
+            raise errors.PreconditionError("This client is closed. Make a new one.", "CLIENT_CLOSED")

@@ -22,6 +22,7 @@ from .link import Link
 from .primitives import Duplex, sleep
 
 REQUESTS_IN_FLIGHT = 4
+_BLOCKING_SECONDS = 10
 _RESTARTED = "SERVER_RESTARTED"
 
 
@@ -61,6 +62,17 @@ class Transport:
             else:
                 self.link.has_answered = True
                 return response
+
+    def call_blocking(self, request: Message, response_type: type[Response]) -> Response:
+        """One short try on a channel of its own, for a caller that cannot await."""
+        service = wire.service_of(response_type)
+        with self.link.new_channel(grpc, self.link.address_of(service)) as channel:
+            route = self._route_to(service, wire.bind(channel.unary_unary, response_type))
+            try:
+                response: Response = route.method(request, timeout=_BLOCKING_SECONDS, metadata=route.headers)
+            except grpc.RpcError as error:
+                raise self.translate(error, route) from None
+        return response
 
     async def pages(self, request: Any, response_type: type[Response]) -> AsyncIterator[Response]:
         while True:
@@ -115,7 +127,10 @@ class Transport:
 
     async def route(self, kind: str, response_type: type[Message]) -> Route:
         service = wire.service_of(response_type)
-        method = wire.bind(getattr(await self.link.channel(service), kind), response_type)
+        channel = await self.link.channel(service)
+        return self._route_to(service, wire.bind(getattr(channel, kind), response_type))
+
+    def _route_to(self, service: str, method: Any) -> Route:
         token = self.link.token_for(service)
         headers = [("authorization", f"Bearer {token}")] if token else []
         if self.end_user is not None:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+from lookalike import folders
+from lookalike.arguments import listed
 from lookalike.backup_file import Reader, Writer
 from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError, checking
 from lookalike.results import CollectionInfo, Restored
@@ -39,8 +41,7 @@ def restore(
     sessions_only: bool,
 ) -> Restored:
     with checking(f"the collections {only!r}"):
-        names = [only] if isinstance(only, str) else only
-        options = indexer_pb2.RestoreCollectionsRequest(replace=replace, only=names)
+        options = indexer_pb2.RestoreCollectionsRequest(replace=replace, only=listed(only))
     if only is not None and (sessions_only or not options.only):
         raise InvalidInputError("Name one or more collections, or ask for sessions only, but not both.")
     restored = Restored()
@@ -88,4 +89,4 @@ def _restore_sessions(transport: Transport, file: Reader, restored: Restored) ->
 
 def _resolved(path: str | os.PathLike[str]) -> Path:
     with checking(f"the path {path!r}"):
-        return Path(path).expanduser().resolve()
+        return folders.absolute(path)

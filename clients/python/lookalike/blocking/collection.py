@@ -1,13 +1,14 @@
 # Generated from ../aio/collection.py by `make generate`.
 """A collection: adding, reading, deleting and searching its images."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Unpack
 
 from lookalike import errors, limits
+from lookalike.arguments import listed, per_request
 from lookalike.metadata import Fields, pack
-from lookalike.queries import Options, Query, listed
+from lookalike.queries import Options, Query
 from lookalike.results import CollectionInfo, Duplicates, Hits, Image, Needed, Report
 from lookalike.uploads import NewImage, PictureFile
 from lookalike.v1 import common_pb2, indexer_pb2, retrieval_pb2, session_pb2
@@ -16,6 +17,7 @@ from .indexing import Folder, index_folder
 from .ingest import Ingest, Progress
 from .primitives import Sized, each, off_loop
 from .session import Session
+from .thumbnails import thumbnail_fetcher
 from .transport import Transport, request_id
 
 
@@ -24,6 +26,7 @@ class Collection(Sized):
         self._transport = transport
         self.name: str = message.name
         self.model: str = message.model
+        self._fetch_thumbnails = thumbnail_fetcher(transport, self.name)
 
     def __repr__(self) -> str:
         return f"Collection({self.name!r}, model={self.model!r})"
@@ -84,10 +87,9 @@ class Collection(Sized):
                 )
                 for id, fields in dict(changes).items()
             ]
-        size = limits.MESSAGE_BYTES // (2 * limits.METADATA_BYTES)
-        for start in range(0, len(updates), size):
+        for batch in per_request(updates, limits.MESSAGE_BYTES // (2 * limits.METADATA_BYTES)):
             request = indexer_pb2.UpdateMetadataRequest(
-                request_id=request_id(), collection=self.name, updates=updates[start : start + size]
+                request_id=request_id(), collection=self.name, updates=batch
             )
             self._transport.call(request, indexer_pb2.UpdateMetadataResponse)
 
@@ -134,7 +136,7 @@ class Collection(Sized):
     def search(self, words: str | None = None, **options: Unpack[Options]) -> Hits:
         """The best images for words, examples or both. `lookalike.queries.Options` lists the options."""
         request = self._request(Query(words, **options))
-        return Hits(self._transport.call(request, retrieval_pb2.SearchResponse))
+        return Hits(self._transport.call(request, retrieval_pb2.SearchResponse), self._fetch_thumbnails)
 
     def search_many(self, queries: Iterable[Query | str]) -> Iterator[Hits | errors.LookalikeError]:
         """Runs searches over one stream. Yields, in order, the hits or the error of each."""
@@ -146,8 +148,10 @@ class Collection(Sized):
 
         with closing(self._transport.stream(requests(), retrieval_pb2.StreamSearchResponse)) as responses:
             for response in responses:
-                failed = response.HasField("failure")
-                yield errors.from_failure(response.failure) if failed else Hits(response.result)
+                if response.HasField("failure"):
+                    yield errors.from_failure(response.failure)
+                else:
+                    yield Hits(response.result, self._fetch_thumbnails)
 
     def duplicates(self) -> list[Duplicates]:
         """The groups of exact and near copies (resized, recompressed), largest group first."""
@@ -182,9 +186,6 @@ class Collection(Sized):
         return off_loop(query.request, self.name) if query.reads_files else query.request(self.name)
 
 
-def _in_batches(ids: str | Iterable[str]) -> list[list[str]]:
+def _in_batches(ids: str | Iterable[str]) -> list[Sequence[str]]:
     with errors.checking("these ids"):
-        ids = listed(ids)
-    return [
-        ids[start : start + limits.IDS_PER_REQUEST] for start in range(0, len(ids), limits.IDS_PER_REQUEST)
-    ]
+        return per_request(listed(ids))

@@ -4,7 +4,8 @@
 import os
 from pathlib import Path
 
-from lookalike import errors, folders, limits
+from lookalike import errors, folders
+from lookalike.arguments import per_request
 from lookalike.names import to_text
 from lookalike.pruning import Pruning
 from lookalike.results import Failure, Report
@@ -74,9 +75,8 @@ def _prune(ingest: Ingest, pruning: Pruning, force: bool) -> None:
             pruning.consider(image)
     if not force:
         pruning.check()
-    removals = pruning.removals()
-    for start in range(0, len(removals), limits.IDS_PER_REQUEST):
-        heirs = dict(removals[start : start + limits.IDS_PER_REQUEST])
+    for removals in per_request(pruning.removals()):
+        heirs = dict(removals)
         request = pb.DeleteImagesRequest(
             request_id=request_id(),
             collection=ingest.collection,

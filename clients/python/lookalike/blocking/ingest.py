@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 
-from lookalike import errors, limits, uploads
+from lookalike import errors, uploads
+from lookalike.arguments import per_request
 from lookalike.results import Failure, Needed, Report
 from lookalike.uploads import NewImage
 from lookalike.v1 import indexer_pb2
@@ -53,8 +54,8 @@ class Ingest:
         needed = Needed([], [])
         with errors.checking("these versions, which must map each id to its tag as text"):
             entries = [Entry(id=id, version=version) for id, version in dict(versions).items()]
-        for start in range(0, len(entries), limits.IDS_PER_REQUEST):
-            checked = self._check(entries[start : start + limits.IDS_PER_REQUEST])
+        for batch in per_request(entries):
+            checked = self._check(batch)
             needed.missing.extend(checked.missing)
             needed.stale.extend(checked.stale)
         return needed

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from lookalike import errors
-from lookalike.queries import listed
+from lookalike.arguments import listed
 from lookalike.results import Hits, SessionInfo
 from lookalike.v1 import session_pb2
 
+from .thumbnails import thumbnail_fetcher
 from .transport import Conversation, Transport, request_id
 
 _UNARY_RESPONSES: dict[str, Any] = {
@@ -41,6 +42,12 @@ class Session:
 
     def __repr__(self) -> str:
         return f"Session({self.id!r}, round={self.round}, {len(self.relevant)} relevant)"
+
+    def _repr_html_(self) -> str:
+        from lookalike import notebook
+
+        subtitle = f"Page {self.round}, {len(self.relevant)} ticked so far"
+        return notebook.render(self.hits, subtitle, self.relevant)
 
     def feedback(
         self,
@@ -108,6 +115,6 @@ class Session:
     def _show(self, message: session_pb2.Session) -> None:
         self.info = SessionInfo.read(message.summary)
         self.id, self.round, self._revision = self.info.id, self.info.round, message.summary.revision
-        self.hits = Hits(message.page)
+        self.hits = Hits(message.page, thumbnail_fetcher(self._transport, self.info.collection))
         self.relevant, self.irrelevant = list(message.relevant), list(message.irrelevant)
         self.finished, self.weighting = message.finished, self.hits.weighting

@@ -23,6 +23,7 @@ from .link import Link
 from .primitives import Duplex, sleep
 
 REQUESTS_IN_FLIGHT = 4
+_BLOCKING_SECONDS = 10
 _RESTARTED = "SERVER_RESTARTED"
 
 
@@ -62,6 +63,17 @@ class Transport:
             else:
                 self.link.has_answered = True
                 return response
+
+    def call_blocking(self, request: Message, response_type: type[Response]) -> Response:
+        """One short try on a channel of its own, for a caller that cannot await."""
+        service = wire.service_of(response_type)
+        with self.link.new_channel(grpc, self.link.address_of(service)) as channel:
+            route = self._route_to(service, wire.bind(channel.unary_unary, response_type))
+            try:
+                response: Response = route.method(request, timeout=_BLOCKING_SECONDS, metadata=route.headers)
+            except grpc.RpcError as error:
+                raise self.translate(error, route) from None
+        return response
 
     def pages(self, request: Any, response_type: type[Response]) -> Iterator[Response]:
         while True:
@@ -114,7 +126,10 @@ class Transport:
 
     def route(self, kind: str, response_type: type[Message]) -> Route:
         service = wire.service_of(response_type)
-        method = wire.bind(getattr(self.link.channel(service), kind), response_type)
+        channel = self.link.channel(service)
+        return self._route_to(service, wire.bind(getattr(channel, kind), response_type))
+
+    def _route_to(self, service: str, method: Any) -> Route:
         token = self.link.token_for(service)
         headers = [("authorization", f"Bearer {token}")] if token else []
         if self.end_user is not None:
