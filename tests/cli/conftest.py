@@ -19,7 +19,7 @@ def start(server_address, tmp_path):
             [sys.executable, "-m", "lookalike", *map(str, arguments)],
             cwd=tmp_path,
             env=inherited | {"LOOKALIKE_SERVER": server_address} | (env or {}),
-            text=True,
+            errors="surrogateescape",
             **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams,
         )
 

@@ -28,3 +28,5 @@ def test_swap(run, client, collection):
         rebuilt.add(pictures.picture(1), id="new")
         assert f"kept as {rebuilt.name}" in run("collections", "swap", collection.name, rebuilt.name).stdout
         assert (collection.ids(), rebuilt.ids()) == (["new"], [])
+        back = json.loads(run("collections", "swap", collection.name, rebuilt.name, "--json").stdout)
+        assert back == {"collection": collection.name, "model": "none", "kept_as": rebuilt.name}

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -22,9 +23,10 @@ def test_the_samples_go_through_every_kind_of_search(run, tmp_path):
 
 
 def test_a_flat_folder_with_few_pictures(run, folder, tmp_path):
-    output = run("demo", folder / "red", "--sheet", "mine.jpg").stdout
-    assert "Indexed 6 pictures" in output
-    assert "3 of 5 new images" in output
+    result = run("demo", folder / "red", "--sheet", "mine.jpg", "--json")
+    assert "Indexed 6 pictures" in result.stderr
+    feedback = json.loads(result.stdout)["searches"][-1]
+    assert (len(feedback["ticked"]), len(feedback["hits"])) == (3, 5)
     assert (tmp_path / "mine.jpg").exists()
 
 

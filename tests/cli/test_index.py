@@ -2,7 +2,13 @@ import json
 import os
 import re
 import shutil
+import signal
 from contextlib import suppress
+
+import pytest
+
+from tests.evaluation.pictures import write_classes
+from tests.servers import wait_until
 
 
 def test_indexing_again_changes_nothing(run, folder, name):
@@ -44,15 +50,28 @@ def test_pruning_refuses_a_lost_folder_until_it_is_forced(run, client, folder, n
     assert "5 removed" in run("index", moved, "-c", name, "--prune", "--force").stdout
 
 
-def test_a_terminal_shows_the_rate_and_the_time_left(start, folder, name):
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_shows_the_rate_and_the_time_left(start, folder, name, no_color):
+    env = {"TERM": "xterm", "COLORTERM": "", "NO_COLOR": no_color}
     screen, terminal = os.openpty()
     shown = b""
-    with start("index", folder, "-c", name, "--model", "none", stderr=terminal, env={"TERM": "xterm"}):
+    with start("index", folder, "-c", name, "--model", "none", stderr=terminal, env=env):
         os.close(terminal)
         with os.fdopen(screen, "rb", buffering=0) as stream, suppress(OSError):  # how Linux ends a terminal
             while chunk := stream.read(4096):
                 shown += chunk
     assert re.search(rb"18/18.*\d/s.*\d:\d\d:\d\d", shown)
+    assert bool(re.search(rb"\x1b\[3\dm", shown)) == (not no_color)
+
+
+def test_ctrl_c_loses_nothing_and_a_second_run_finishes(start, run, collection, tmp_path):
+    folder = write_classes(tmp_path / "many", red=150, green=150)
+    with start("index", folder, "-c", collection.name) as process:
+        wait_until(lambda: len(collection))
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60)[1] == ""
+    assert json.loads(run("index", folder, "-c", collection.name, "--json").stdout)["unchanged"] > 0
+    assert len(collection) == 300
 
 
 def test_a_mistake_makes_no_collection(run, client, folder, name):
@@ -71,5 +90,5 @@ def test_collections_are_listed_and_deleted_only_when_meant(run, client, name):
     client.create_collection(name, model="none")
     assert "--yes" in run("collections", "delete", name, status=2).stderr
     assert name in run("collections", "list").stdout
-    run("collections", "delete", name, "--yes")
+    assert json.loads(run("collections", "delete", name, "--yes", "--json").stdout) == {"deleted": name}
     assert name not in run("collections").stdout

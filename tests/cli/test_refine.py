@@ -82,3 +82,18 @@ def test_ctrl_c_keeps_the_session(start, client, refine):
         assert process.wait(timeout=60) == 130
         assert process.stderr.read().endswith(f"--session={session}\n")
     assert client.session(session).round == 1
+
+
+def test_a_pipe_gets_only_the_ticked_paths(run, refine, stripes):
+    page = stripes.start_session(like="red/00.png", limit=4).hits
+    result = run(*refine, "--paths", typed="1 3\n")
+    assert result.stdout.splitlines() == [page[0].location, page[2].location]
+    assert "Page 2, 2 ticked so far" in result.stderr
+    assert not run(*refine, "--ids", typed="1\n9\n", status=1).stdout
+
+
+def test_known_marks_alone_start_a_session(run, stripes):
+    marks = ("--relevant", "blue/00.png", "--relevant", "blue/01.png", "--irrelevant", "red/00.png")
+    [page] = pages_of(run("refine", *marks, "-c", stripes.name, "-n", 4, "--json"))
+    assert (page["relevant"], page["irrelevant"]) == (["blue/00.png", "blue/01.png"], ["red/00.png"])
+    assert sorted(ids(page)) == [f"blue/0{number}.png" for number in range(2, 6)]

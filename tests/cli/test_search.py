@@ -7,6 +7,8 @@ from dataclasses import asdict
 import pytest
 from PIL import Image
 
+from lookalike.cli import completion
+
 
 def test_json_holds_what_the_sdk_returns(run, stripes):
     options = ("-c", stripes.name, "--method", "paper", "--limit", 4, "--json")
@@ -106,3 +108,7 @@ def test_where_chooses_by_metadata(run, stripes, options, count):
 
 def test_a_bad_where_shows_the_form(run, stripes):
     assert "year>=2020" in run("search", "fine", "-c", stripes.name, "--where", "oak", status=2).stderr
+
+
+def test_the_shell_is_offered_the_servers_terms(client, stripes):
+    assert [stripes.search(term).understood for term in completion.TERMS] == client.terms()

@@ -3,6 +3,7 @@
 Every start imports all of them, so they import Rich, Pillow and matplotlib only where they use them.
 """
 
+import io
 import signal
 import sys
 
@@ -13,6 +14,8 @@ from lookalike.cli.terminal import complain
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too unwinds and cleans up
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")  # an answer in another encoding is only a wrong answer
     try:
         app(prog_name="lookalike")
     except (LookalikeError, OSError) as error:

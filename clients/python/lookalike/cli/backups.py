@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lookalike.cli import options
-from lookalike.cli.terminal import print_json, say
+from lookalike.cli.terminal import counted, print_json, say
 
 BACKUP_EXAMPLES = options.examples("backup monday.backup", "backup leaving.backup --replica session-2:50051")
 RESTORE_EXAMPLES = options.examples("restore monday.backup", "restore monday.backup -c tiles --replace")
@@ -25,7 +25,10 @@ def backup(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Save all collections and sessions to a file, while they stay in use."""
+    """Save all collections and sessions to a file.
+
+    They stay in use meanwhile.
+    """
     size = options.open_client(context).backup(file, sessions_only=sessions_only, replica=replica)
     if as_json:
         print_json({"file": str(file), "bytes": size})
@@ -53,14 +56,10 @@ def restore(
         print_json(asdict(restored))
         return
     for info in restored.collections:
-        say(f"Restored {info.name}: {_counted(info.image_count, 'image')}.")
+        say(f"Restored {info.name}: {counted(info.image_count, 'image')}.")
     if not only:
-        say(f"Restored {_counted(restored.session_count, 'session')}.")
+        say(f"Restored {counted(restored.session_count, 'session')}.")
     if restored.newer_count:
-        say(f"Left {_counted(restored.newer_count, 'session')} unchanged: newer than the backup.")
+        say(f"Left {counted(restored.newer_count, 'session')} unchanged: newer than the backup.")
     if restored.expired_count:
-        say(f"Left out {_counted(restored.expired_count, 'expired session')}.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+        say(f"Left out {counted(restored.expired_count, 'expired session')}.")

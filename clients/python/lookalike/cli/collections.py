@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lookalike.cli import options
-from lookalike.cli.terminal import print_json, print_table, remark, say
+from lookalike.cli.terminal import counted, print_json, print_table, remark, say
 
 app = typer.Typer(
     rich_markup_mode=None,
@@ -18,7 +18,7 @@ app = typer.Typer(
 @app.callback(invoke_without_command=True)
 def collections(context: typer.Context, as_json: options.Json = False) -> None:
     """List, swap or delete collections."""
-    if context.invoked_subcommand is None:
+    if options.has_no_subcommand(context, as_json):
         list_collections(context, as_json)
 
 
@@ -43,10 +43,14 @@ def swap(
     context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The name in use.")],
     replacement: Annotated[str, typer.Argument(metavar="REPLACEMENT", help="The rebuilt collection.")],
+    as_json: options.Json = False,
 ) -> None:
     """Put a rebuilt collection under a name, in one step. The old one is kept under the other name."""
     new = options.open_client(context).swap_collection(name, replacement)
-    say(f"{name} now has the model {new.model}. The old collection is kept as {replacement}.")
+    if as_json:
+        print_json({"collection": name, "model": new.model, "kept_as": replacement})
+    else:
+        say(f"{name} now has the model {new.model}. The old collection is kept as {replacement}.")
 
 
 @app.command(epilog=options.examples("collections delete tiles", "collections delete tiles --yes"))
@@ -54,6 +58,7 @@ def delete(
     context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The collection.")],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Delete a collection. The picture files stay as they are."""
     if not yes and not sys.stdin.isatty():
@@ -61,6 +66,9 @@ def delete(
     client = options.open_client(context)
     if not yes:
         count = len(client.collection(name))
-        typer.confirm(f"Delete {name!r}, the index of {count:,} images?", abort=True, err=True)
+        typer.confirm(f"Delete {name!r}, the index of {counted(count, 'image')}?", abort=True, err=True)
     client.delete_collection(name)
-    say(f"Deleted {name}.")
+    if as_json:
+        print_json({"deleted": name})
+    else:
+        say(f"Deleted {name}.")

@@ -9,7 +9,8 @@ import typer
 import lookalike
 from lookalike import folders
 from lookalike.cli import options
-from lookalike.cli.terminal import remark, say
+from lookalike.cli.hits import hits_as_json, print_hits
+from lookalike.cli.terminal import print_json, remark, say
 
 EXAMPLES = options.examples("demo", "demo ~/Pictures --sheet mine.png")
 
@@ -25,6 +26,7 @@ def demo(
             metavar="FILE", dir_okay=False, callback=options.picture_to_write, help="Draw the results here."
         ),
     ] = Path("lookalike-demo.png"),
+    as_json: options.Json = False,
 ) -> None:
     """Try each kind of search, and draw the results.
 
@@ -38,7 +40,17 @@ def demo(
     with tempfile.TemporaryDirectory(prefix="lookalike-") as temporary:
         scratch = Path(temporary)
         with lookalike.local(scratch / "data") as client:
-            panels = tour.of_folder(client, folder) if folder else tour.of_samples(client, scratch)
-    sheets.draw(panels, tour.COLUMNS).save(sheet)
-    say()
+            steps = tour.of_folder(client, folder) if folder else tour.of_samples(client, scratch)
+    sheets.draw([step.panel for step in steps], tour.COLUMNS).save(sheet)
+    if as_json:
+        pages = [
+            {"title": step.panel.title, "ticked": step.ticked, **hits_as_json(step.hits)} for step in steps
+        ]
+        print_json({"sheet": str(sheet), "searches": pages})
+        return
+    for step in steps:
+        say(step.panel.title, bold=True)
+        say(step.panel.subtitle)
+        print_hits(step.hits, step.ticked)
+        say()
     say(f"Wrote {sheet}: open it to see these results.", bold=True)

@@ -1,14 +1,13 @@
 """`lookalike duplicates`."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import typer
 
 from lookalike import Collection, Duplicates, Image
 from lookalike.cli import options
-from lookalike.cli.terminal import print_json, remark, say
+from lookalike.cli.hits import image_as_json
+from lookalike.cli.terminal import print_json, remark, say, shown_path
 
 EXAMPLES = options.examples("duplicates", "duplicates --sheet copies.png", "duplicates -c products --json")
 
@@ -27,14 +26,16 @@ def duplicates(
     if sheet:
         _draw(sheet, collection, groups)
     if as_json:
-        print_json([{"exact": group.exact, "images": list(map(_as_json, group.images))} for group in groups])
+        print_json(
+            [{"exact": group.exact, "images": list(map(image_as_json, group.images))} for group in groups]
+        )
     elif not groups:
         say("No duplicates found.")
     else:
         for group in groups:
             say(_title(group), bold=True)
             for image in group.images:
-                say(f"  {_size(image):>24}  {image.location or image.id}")
+                say(f"  {_size(image):>24}  {shown_path(image.location) or image.id}")
         if not all(group.exact for group in groups):
             remark("Near copies can differ in small details. Look at them before you delete any.")
 
@@ -46,10 +47,6 @@ def _title(group: Duplicates) -> str:
 def _size(image: Image) -> str:
     width, height, size = (image.metadata[name] for name in ("width", "height", "bytes"))
     return f"{width}x{height}, {size:,} B"
-
-
-def _as_json(image: Image) -> dict[str, Any]:
-    return {name: value for name, value in asdict(image).items() if name != "thumbnail"}
 
 
 def _draw(path: Path, collection: Collection, groups: list[Duplicates]) -> None:

@@ -68,10 +68,12 @@ def evaluate(
     else:
         with progress_bar("Searching") as show:
             report = evaluate_classes(collection, per_class, seed, show)
-        scores.print_classes(report, as_json)
-        if not no_plot:
-            from lookalike.evaluation.plot import plot_rounds
+        try:
+            scores.print_classes(report, as_json)
+        finally:  # a pipe to `head` must not cost the plot
+            if not no_plot:
+                from lookalike.evaluation.plot import plot_rounds
 
-            plot_rounds(report, plot)
-            remark(f"Wrote {plot}")
+                plot_rounds(report, plot)
+                remark(f"Wrote {plot}")
     raise typer.Exit(1 if indexed.failed else 0)

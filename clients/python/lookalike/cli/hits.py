@@ -1,17 +1,25 @@
-"""A page of hits as a table, as JSON and as a contact sheet."""
+"""Results as a table, as JSON and as a contact sheet."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from lookalike import Collection, Hit, Hits
-from lookalike.cli.terminal import print_table, remark, say
+from lookalike import Collection, Hits, Image
+from lookalike.cli.terminal import print_table, remark, say, shown_path
+from lookalike.results import explain
+
+if TYPE_CHECKING:
+    from lookalike.sheets import Panel
+
+
+def warn_if_stale(hits: Hits) -> None:
+    if hits.stale:
+        remark("The indexer is down, so recent changes may be missing.")
 
 
 def print_hits(hits: Hits, ticked: Container[str] = ()) -> None:
-    if hits.stale:
-        remark("The indexer is down, so recent changes may be missing.")
+    warn_if_stale(hits)
     if not hits:
         say("No images found.")
         return
@@ -20,8 +28,8 @@ def print_hits(hits: Hits, ticked: Container[str] = ()) -> None:
             f"{'* ' if hit.id in ticked else ''}{number}",
             f"{hit.score:.3f}",
             hit.id,
-            _explain(hit),
-            hit.location,
+            explain(hit),
+            shown_path(hit.location),
         )
         for number, hit in enumerate(hits, 1)
     ]
@@ -35,15 +43,28 @@ def hits_as_json(hits: Hits) -> dict[str, Any]:
     return {"understood": hits.understood, "stale": hits.stale, "hits": [asdict(hit) for hit in hits]}
 
 
+def image_as_json(image: Image) -> dict[str, Any]:
+    return {name: value for name, value in asdict(image).items() if name != "thumbnail"}
+
+
 def draw_hits(path: Path, collection: Collection, hits: Hits, note: str, ticked: Container[str] = ()) -> None:
     from lookalike import sheets
 
     tiles = sheets.hit_tiles(collection, hits, ticked)
-    if len(tiles) < len(hits):
-        remark(f"The sheet shows the first {len(tiles)} of {len(hits)} results.")
-    panel = sheets.Panel(hits.understood, f"{collection.name}: {note}", tiles)
-    sheets.draw([panel], columns=5 if len(tiles) <= 30 else 10).save(path)
+    _save(path, sheets.Panel(hits.understood, f"{collection.name}: {note}", tiles), len(hits))
 
 
-def _explain(hit: Hit) -> str:
-    return ", ".join(f"{clause} {degree:.2f}" for clause, degree in hit.explanation.items())
+def draw_images(path: Path, collection: Collection, ids: Sequence[str], title: str, note: str) -> None:
+    from lookalike import sheets
+
+    images = collection.get(ids[: sheets.MAX_TILES], thumbnails=True)
+    tiles = [sheets.Tile(image.thumbnail, image.id, f"#{number}") for number, image in enumerate(images, 1)]
+    _save(path, sheets.Panel(title, f"{collection.name}: {note}", tiles), len(ids))
+
+
+def _save(path: Path, panel: "Panel", total: int) -> None:
+    from lookalike import sheets
+
+    if len(panel.tiles) < total:
+        remark(f"The sheet shows the first {len(panel.tiles)} of {total} results.")
+    sheets.draw([panel], columns=5 if len(panel.tiles) <= 30 else 10).save(path)

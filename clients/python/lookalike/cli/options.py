@@ -1,6 +1,5 @@
-"""What several commands take, and what they make of it."""
+"""What most commands take, and the client and collection that they work on."""
 
-from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -8,18 +7,9 @@ from typing import Annotated
 import typer
 
 from lookalike import Client, Collection, NotFoundError, PreconditionError
-from lookalike.cli.where import read_filter
-from lookalike.names import to_text
-from lookalike.queries import Query
 
 DEFAULT_COLLECTION = "images"
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".pdf")
-
-
-class Method(StrEnum):
-    adaptive = "adaptive"
-    paper = "paper"
-    paper_dr = "paper_dr"
 
 
 def examples(*commands: str) -> str:
@@ -52,35 +42,6 @@ Model = Annotated[
     typer.Option("--model", metavar="NAME", help="A new collection's: siglip (the default) or none."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Words = Annotated[
-    list[str] | None, typer.Argument(metavar="WORDS", help="Such as: fine and not directional.")
-]
-Images = Annotated[
-    list[Path] | None, typer.Option("--image", metavar="FILE", help="An example picture. May be repeated.")
-]
-Likes = Annotated[
-    list[str] | None, typer.Option("--like", metavar="ID", help="An indexed example. May be repeated.")
-]
-Text = Annotated[str | None, typer.Option("--text", metavar="PHRASE", help="One phrase, never parsed.")]
-Region = Annotated[
-    tuple[float, float, float, float] | None,
-    typer.Option("--region", metavar="L T R B", help="The part of --image to search by, as fractions."),
-]
-Where = Annotated[
-    list[str] | None,
-    typer.Option("--where", metavar="TEST", help="Such as year>=2020 or folder=Trips. All must hold."),
-]
-GroupBy = Annotated[
-    str | None, typer.Option("--group-by", metavar="FIELD", help="Show one image for each value of a field.")
-]
-Excluded = Annotated[
-    list[str] | None, typer.Option("--exclude", metavar="ID", help="Leave an image out. May be repeated.")
-]
-Limit = Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many results to show.")]
-Ranking = Annotated[Method, typer.Option("--method", help="The best ranking, or that of the papers.")]
-MinScore = Annotated[
-    float | None, typer.Option("--min-score", metavar="X", min=0, max=1, help="Leave out lower scores.")
-]
 Sheet = Annotated[
     Path | None,
     typer.Option(
@@ -106,30 +67,8 @@ def open_collection(context: typer.Context, name: str) -> Collection:
         raise NotFoundError(message, error.reason) from error
 
 
-def make_query(context: typer.Context) -> Query:
-    """The query in the options that `search` and `refine` share."""
-    given = context.params
-    if not has_query(context):
-        context.fail("Say what to look for: words, --text PHRASE, --image FILE or --like ID.")
-    return Query(
-        " ".join(given["words"] or ()),
-        text=given["text"],
-        image=given["images"],
-        region=given["region"] or None,
-        like=_ids(given["likes"]),
-        filter=read_filter(given["where"]),
-        group_by=given["group_by"],
-        exclude=_ids(given["excluded"]),
-        limit=given["limit"],
-        method=given["method"],
-        min_score=given["min_score"],
-    )
-
-
-def has_query(context: typer.Context) -> bool:
-    return any(context.params[name] for name in ("words", "text", "images", "likes"))
-
-
-def _ids(typed: list[str] | None) -> list[str]:
-    # A name typed with its raw bytes finds its id, and a copied id, which is printable, stays as it is.
-    return [id if id.isprintable() else to_text(id) for id in typed or ()]
+def has_no_subcommand(context: typer.Context, as_json: bool) -> bool:
+    """For a group that lists by default, and so takes --json itself."""
+    if context.invoked_subcommand and as_json:
+        context.fail(f"Put --json after `{context.invoked_subcommand}`.")
+    return context.invoked_subcommand is None

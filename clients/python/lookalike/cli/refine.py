@@ -1,7 +1,9 @@
 """`lookalike refine`."""
 
+import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +17,7 @@ from lookalike import (
     Session,
     StaleRoundError,
 )
-from lookalike.cli import options
+from lookalike.cli import listing, options, query
 from lookalike.cli.hits import draw_hits, hits_as_json, print_hits
 from lookalike.cli.terminal import complain, print_json, remark, say
 from lookalike.cli.ticks import read_marks
@@ -23,6 +25,8 @@ from lookalike.cli.ticks import read_marks
 EXAMPLES = options.examples(
     "refine --image bus.jpg --sheet page.png",
     "refine coarse and directional --method paper",
+    "refine --relevant buses/300.jpg --irrelevant trams/7.jpg",
+    "refine --image bus.jpg --paths > buses.txt",
     "refine --session ID",
 )
 ANSWERS = """\
@@ -35,33 +39,48 @@ ANSWERS = """\
 
 def refine(
     context: typer.Context,
-    words: options.Words = None,
-    text: options.Text = None,
-    images: options.Images = None,
-    region: options.Region = None,
-    likes: options.Likes = None,
-    where: options.Where = None,
-    group_by: options.GroupBy = None,
-    excluded: options.Excluded = None,
+    words: query.Words = None,
+    text: query.Text = None,
+    images: query.Images = None,
+    region: query.Region = None,
+    likes: query.Likes = None,
+    where: query.Where = None,
+    group_by: query.GroupBy = None,
+    excluded: query.Excluded = None,
+    relevant: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Start with this image ticked. May be repeated.")
+    ] = None,
+    irrelevant: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Start with this image rejected. May be repeated.")
+    ] = None,
     resume: Annotated[str | None, typer.Option("--session", metavar="ID", help="Resume a session.")] = None,
     name: options.CollectionName = options.DEFAULT_COLLECTION,
-    limit: options.Limit = 20,
-    method: options.Ranking = options.Method.adaptive,
-    min_score: options.MinScore = None,
+    limit: query.Limit = 20,
+    method: query.Ranking = "adaptive",
+    min_score: query.MinScore = None,
     sheet: options.Sheet = None,
+    ids: listing.Ids = False,
+    paths: listing.Paths = False,
+    null: listing.Null = False,
     as_json: options.Json = False,
 ) -> None:
     """Search, then tick the right results to get better ones.
 
     Answer each page with numbers and ranges such as `1 3 5-8`, or with undo or quit. The sheet is drawn
-    again for each page: keep it open in a viewer.
+    again for each page: keep it open in a viewer. --ids and --paths print the ticked images at the end.
     """
+    bare = listing.chosen(context, ids, paths, null, as_json)
     if resume is None:
-        query = options.make_query(context)
+        wanted = query.read(context, may_be_empty=bool(relevant))
         collection = options.open_collection(context, name)
-        session = collection.start_session(query.words, **query.options)
-    elif options.has_query(context):
-        context.fail("A session keeps its query. Give --session or a new query, not both.")
+        session = collection.start_session(
+            wanted.words,
+            relevant=query.as_stored(relevant),
+            irrelevant=query.as_stored(irrelevant),
+            **wanted.options,
+        )
+    elif query.is_given(context) or relevant or irrelevant:
+        context.fail("A session keeps its query and marks. Give --session or new ones, not both.")
     else:
         client = options.open_client(context)
         session = client.session(resume)
@@ -69,15 +88,23 @@ def refine(
     remark(f"Understood as: {session.info.understood}")
     _explain_answers()
     try:
-        with session.stream():
+        with session.stream(), redirect_stdout(sys.stderr if bare else sys.stdout):
             refused = _converse(session, collection, sheet, as_json)
     finally:
-        remark(f"To go on later: lookalike refine --session={session.id}")
-    if not as_json:
+        remark(f"To go on later: {_resuming_command(context, session)}")
+    if bare and not refused:
+        bare.print(collection.get(session.relevant))
+    elif not bare and not as_json:
         say(f"Ticked: {len(session.relevant)}", bold=True)
         for id in session.relevant:
             say(id)
     raise typer.Exit(1 if refused else 0)
+
+
+def _resuming_command(context: typer.Context, session: Session) -> str:
+    chosen = context.find_root().params
+    server = [f"--{name}={chosen[name]}" for name in ("server", "data") if chosen[name]]
+    return shlex.join(["lookalike", *server, "refine", f"--session={session.id}"])
 
 
 def _converse(session: Session, collection: Collection, sheet: Path | None, as_json: bool) -> bool:

@@ -2,8 +2,8 @@
 
 import typer
 
-from lookalike.cli import options
-from lookalike.cli.hits import draw_hits, hits_as_json, print_hits
+from lookalike.cli import listing, options, query
+from lookalike.cli.hits import draw_hits, hits_as_json, print_hits, warn_if_stale
 from lookalike.cli.terminal import print_json, remark
 
 EXAMPLES = options.examples(
@@ -12,34 +12,43 @@ EXAMPLES = options.examples(
     'search beach and not people --where "taken>=2020" --where folder=Trips',
     "search --image bus.jpg --sheet buses.png",
     "search --like buses/300.jpg --method paper -n 10",
+    "search --image bus.jpg --paths -0 | xargs -0 cp -t buses",
 )
 
 
 def search(
     context: typer.Context,
-    words: options.Words = None,
-    text: options.Text = None,
-    images: options.Images = None,
-    region: options.Region = None,
-    likes: options.Likes = None,
-    where: options.Where = None,
-    group_by: options.GroupBy = None,
-    excluded: options.Excluded = None,
+    words: query.Words = None,
+    text: query.Text = None,
+    images: query.Images = None,
+    region: query.Region = None,
+    likes: query.Likes = None,
+    where: query.Where = None,
+    group_by: query.GroupBy = None,
+    excluded: query.Excluded = None,
     name: options.CollectionName = options.DEFAULT_COLLECTION,
-    limit: options.Limit = 20,
-    method: options.Ranking = options.Method.adaptive,
-    min_score: options.MinScore = None,
+    limit: query.Limit = 20,
+    method: query.Ranking = "adaptive",
+    min_score: query.MinScore = None,
     sheet: options.Sheet = None,
+    ids: listing.Ids = False,
+    paths: listing.Paths = False,
+    null: listing.Null = False,
     as_json: options.Json = False,
 ) -> None:
     """Find images by words, by example, or by both."""
-    query = options.make_query(context)
+    bare = listing.chosen(context, ids, paths, null, as_json)
+    wanted = query.read(context)
     collection = options.open_collection(context, name)
-    hits = collection.search(query.words, **query.options)
+    hits = collection.search(wanted.words, **wanted.options)
     if sheet:  # first, since a pipe to `head` ends the command as it prints
         draw_hits(sheet, collection, hits, f"{method} search")
     if as_json:
         print_json(hits_as_json(hits))
+        return
+    remark(f"Understood as: {hits.understood}")
+    if bare:
+        warn_if_stale(hits)
+        bare.print(hits)
     else:
-        remark(f"Understood as: {hits.understood}")
         print_hits(hits)

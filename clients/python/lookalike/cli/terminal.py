@@ -8,10 +8,30 @@ from contextlib import contextmanager
 
 import typer
 
+from lookalike.names import from_text
+
 
 def inert(text: str) -> str:
     """Spells out line breaks, escape sequences and other control characters, as `\\n` and `\\x1b`."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def shown_path(location: str) -> str:
+    """A path that cannot be printed is quoted as `$'…'`, which a shell turns back into its bytes."""
+    path = from_text(location)
+    if path.isprintable():
+        return path
+    spelled = (
+        char
+        if char.isprintable() and char not in "'\\"
+        else "".join(map("\\{:03o}".format, os.fsencode(char)))
+        for char in path
+    )
+    return f"$'{''.join(spelled)}'"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def say(line: str = "", *, err: bool = False, bold: bool = False, colour: str | None = None) -> None:

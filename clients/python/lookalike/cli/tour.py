@@ -1,13 +1,13 @@
-"""The demo's searches. Each is printed, and becomes a panel of the sheet. Needs the `server` extra."""
+"""The demo's searches. Needs the `server` extra."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from lookalike import Client, Collection, Hits, InvalidInputError, sheets
 from lookalike.cli import samples
-from lookalike.cli.hits import print_hits
 from lookalike.cli.index import add_folder
-from lookalike.cli.terminal import say
+from lookalike.cli.terminal import remark
 from lookalike.evaluation.classes import classes_of
 
 COLUMNS = 8
@@ -16,7 +16,14 @@ WORDS = ("fine or directional", "coarse and not low contrast")
 TICKS_WITHOUT_CLASSES = 3
 
 
-def of_samples(client: Client, scratch: Path) -> list[sheets.Panel]:
+@dataclass(frozen=True)
+class Step:
+    panel: sheets.Panel
+    hits: Hits
+    ticked: Sequence[str]
+
+
+def of_samples(client: Client, scratch: Path) -> list[Step]:
     """No sample has more than one relative, so feedback looks for details of one picture instead."""
     samples.write_samples(scratch / "pictures", scratch / "details")
     pictures = _index(client, "pictures", scratch / "pictures")
@@ -24,7 +31,7 @@ def of_samples(client: Client, scratch: Path) -> list[sheets.Panel]:
     return [*_searches(pictures, samples.EXAMPLE), *_rounds(details, samples.DETAIL_EXAMPLE)]
 
 
-def of_folder(client: Client, folder: Path) -> list[sheets.Panel]:
+def of_folder(client: Client, folder: Path) -> list[Step]:
     pictures = _index(client, "pictures", folder)
     ids = pictures.ids()
     candidates = sorted(max(classes_of(ids).values(), key=len, default=ids))
@@ -37,19 +44,19 @@ def _index(client: Client, name: str, folder: Path) -> Collection:
     added = add_folder(collection, folder).added
     if not added:
         raise InvalidInputError(f"The demo needs a readable picture in {folder}. Choose another folder.")
-    say(f"Indexed {added:,} {name}.")
+    remark(f"Indexed {added:,} {name}.")
     return collection
 
 
-def _searches(collection: Collection, example: str) -> Iterator[sheets.Panel]:
+def _searches(collection: Collection, example: str) -> Iterator[Step]:
     for words in WORDS:
         hits = collection.search(words, limit=COLUMNS)
-        yield _present(collection, f"By words: {words}", f"Understood as {hits.understood}", hits)
+        yield _step(collection, f"By words: {words}", f"Understood as {hits.understood}", hits)
     hits = collection.search(like=example, limit=COLUMNS - 1)
-    yield _present(collection, "By example", f"The pictures most like {example}", hits, example)
+    yield _step(collection, "By example", f"The pictures most like {example}", hits, example)
 
 
-def _rounds(collection: Collection, example: str) -> Iterator[sheets.Panel]:
+def _rounds(collection: Collection, example: str) -> Iterator[Step]:
     """A simulated user ticks the example's class, or where there is none, the top of each page."""
     classes = classes_of(collection.ids())
     name = example.partition("/")[0]
@@ -62,21 +69,18 @@ def _rounds(collection: Collection, example: str) -> Iterator[sheets.Panel]:
             ticked, rule = page[:TICKS_WITHOUT_CLASSES], f"the first {TICKS_WITHOUT_CLASSES}"
         subtitle = f"A simulated user ticks {rule}: {len(ticked)} of {len(page)} new images"
         title = f"With feedback, page {session.round}"
-        yield _present(collection, title, subtitle, session.hits, example, ticked)
+        yield _step(collection, title, subtitle, session.hits, example, ticked)
         session.feedback(ticked)
 
 
-def _present(
+def _step(
     collection: Collection,
     title: str,
     subtitle: str,
     hits: Hits,
     example: str | None = None,
-    ticked: Container[str] = (),
-) -> sheets.Panel:
-    say()
-    say(title, bold=True)
-    say(subtitle)
-    print_hits(hits, ticked)
+    ticked: Sequence[str] = (),
+) -> Step:
     tiles = [sheets.example_tile(collection, example)] if example else []
-    return sheets.Panel(title, subtitle, tiles + sheets.hit_tiles(collection, hits, ticked))
+    tiles += sheets.hit_tiles(collection, hits, ticked)
+    return Step(sheets.Panel(title, subtitle, tiles), hits, ticked)

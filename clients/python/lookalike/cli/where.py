@@ -20,7 +20,7 @@ def _read(text: str) -> Any:
     if text.lstrip().startswith("{"):
         try:
             return json.loads(text)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise typer.BadParameter(f"{text!r} is not JSON: {error}.", param_hint="--where") from None
     match = _CONDITION.fullmatch(text)
     if match is None:

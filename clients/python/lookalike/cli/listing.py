@@ -1,0 +1,53 @@
+"""Bare lists of ids or paths, for another program to read."""
+
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+
+from lookalike import Hit, Image, InvalidInputError
+from lookalike.cli.terminal import remark, say, shown_path
+from lookalike.names import from_text
+
+Ids = Annotated[bool, typer.Option("--ids", help="Print only ids, one a line.")]
+Paths = Annotated[bool, typer.Option("--paths", help="Print only the originals' paths, one a line.")]
+Null = Annotated[bool, typer.Option("--null", "-0", help="End each id or path with NUL, for xargs -0.")]
+
+
+@dataclass(frozen=True)
+class Listing:
+    paths: bool
+    null: bool
+
+    def print(self, images: Iterable[Hit | Image]) -> None:
+        names = []
+        for image in images:
+            if name := image.location if self.paths else image.id:
+                names.append(name)
+            else:
+                remark(f"Left out {image.id}: it was added without a path.")
+        if sys.stdout.isatty():
+            for name in names:
+                say(shown_path(name) if self.paths else name)
+        else:
+            typer.echo(b"".join(map(self._entry, names)), nl=False)
+
+    def _entry(self, name: str) -> bytes:
+        """Refuses a name that its reader would take for two."""
+        entry = os.fsencode(from_text(name)) if self.paths else name.encode()
+        end = b"\0" if self.null else b"\n"
+        if end in entry:
+            problem = "a NUL. Use --json" if self.null else "a line break. Add -0, and read with xargs -0"
+            raise InvalidInputError(f"{name!r} holds {problem}.")
+        return entry + end
+
+
+def chosen(context: typer.Context, ids: bool, paths: bool, null: bool, as_json: bool) -> Listing | None:
+    if ids + paths + as_json > 1:
+        context.fail("Choose one of --ids, --paths and --json.")
+    if null and not (ids or paths):
+        context.fail("-0 is for a bare list. Add --ids or --paths.")
+    return Listing(paths, null) if ids or paths else None

@@ -1,0 +1,87 @@
+"""`lookalike sessions`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from lookalike.cli import listing, options
+from lookalike.cli.hits import draw_images, image_as_json
+from lookalike.cli.terminal import print_json, print_table, say
+
+app = typer.Typer(
+    rich_markup_mode=None,
+    epilog=options.examples("sessions", "sessions export ID --paths", "sessions delete ID"),
+)
+
+SessionId = Annotated[str, typer.Argument(metavar="ID", help="As `lookalike sessions` lists it.")]
+
+
+@app.callback(invoke_without_command=True)
+def sessions(context: typer.Context, as_json: options.Json = False) -> None:
+    """List, export or delete your sessions of feedback."""
+    if options.has_no_subcommand(context, as_json):
+        list_sessions(context, as_json)
+
+
+@app.command("list", epilog=options.examples("sessions list --json"))
+def list_sessions(context: typer.Context, as_json: options.Json = False) -> None:
+    """List your sessions, newest first. This is the default."""
+    found = options.open_client(context).sessions()
+    if as_json:
+        print_json([asdict(info) | {"updated": info.updated.isoformat()} for info in found])
+    elif not found:
+        say("There are no sessions. Start one with `lookalike refine`.")
+    else:
+        rows = [
+            (
+                info.id,
+                f"{info.updated.astimezone():%Y-%m-%d %H:%M}",
+                info.collection,
+                info.method,
+                info.round,
+                info.understood,
+            )
+            for info in found
+        ]
+        print_table(("session", "changed", "collection", "method", "page", "query"), rows, "<<<<><")
+
+
+@app.command(
+    epilog=options.examples(
+        "sessions export ID > ticked.txt",
+        "sessions export ID --paths -0 | xargs -0 cp -t buses",
+        "sessions export ID --json --sheet ticked.png",
+    )
+)
+def export(
+    context: typer.Context,
+    id: SessionId,
+    ids: listing.Ids = False,
+    paths: listing.Paths = False,
+    null: listing.Null = False,
+    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print the images that were ticked, by default as ids."""
+    bare = listing.chosen(context, ids or not (paths or as_json), paths, null, as_json)
+    client = options.open_client(context)
+    session = client.session(id)
+    collection = client.collection(session.info.collection)
+    ticked = collection.get(session.relevant)
+    if sheet:
+        draw_images(sheet, collection, session.relevant, session.info.understood, f"{len(ticked):,} ticked")
+    if bare:
+        bare.print(ticked)
+    else:
+        print_json(list(map(image_as_json, ticked)))
+
+
+@app.command(epilog=options.examples("sessions delete ID"))
+def delete(context: typer.Context, id: SessionId, as_json: options.Json = False) -> None:
+    """Delete a session with its marks."""
+    options.open_client(context).session(id).delete()
+    if as_json:
+        print_json({"deleted": id})
+    else:
+        say(f"Deleted {id}.")
