@@ -7,12 +7,22 @@ from typing import Annotated
 import typer
 
 import lookalike
-from lookalike.cli import backups, collections, demo, duplicates, evaluate, index, refine, search
+from lookalike.cli import (
+    backups,
+    collections,
+    demo,
+    duplicates,
+    evaluate,
+    index,
+    refine,
+    search,
+    sessions,
+    ui,
+)
 from lookalike.cli.options import examples
 
 app = typer.Typer(
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -28,11 +38,21 @@ app.command(epilog=demo.EXAMPLES)(demo.demo)
 app.command(epilog=index.EXAMPLES)(index.index)
 app.command(epilog=search.EXAMPLES)(search.search)
 app.command(epilog=refine.EXAMPLES)(refine.refine)
+app.command(epilog=ui.EXAMPLES)(ui.ui)
 app.command(epilog=duplicates.EXAMPLES)(duplicates.duplicates)
 app.command("eval", epilog=evaluate.EXAMPLES)(evaluate.evaluate)
 app.command(epilog=backups.BACKUP_EXAMPLES)(backups.backup)
 app.command(epilog=backups.RESTORE_EXAMPLES)(backups.restore)
 app.add_typer(collections.app, name="collections")
+app.add_typer(sessions.app, name="sessions")
+
+
+def print_version(context: typer.Context, wanted: bool) -> None:
+    if wanted and not context.resilient_parsing:  # completion parses the options too
+        from importlib.metadata import version
+
+        typer.echo(f"lookalike {version('lookalike')}")
+        raise typer.Exit
 
 
 @app.callback()
@@ -44,6 +64,9 @@ def choose_server(
     data: Annotated[
         str | None, typer.Option(metavar="DIR", help="Keep the index in this folder. Or set LOOKALIKE_DATA.")
     ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=print_version, help="Print the version.")
+    ] = False,
 ) -> None:
     """Find the image you mean: by words, by example, and by ticking the results that are right.
 
