@@ -16,7 +16,7 @@ from tests.ui.pages import Ui, chromium
 
 SCREENSHOT = Path(__file__).parents[2] / "docs" / "screenshot.png"
 FREE_PICTURES = ("astronaut", "brick", "camera", "cat", "coffee", "grass", "gravel", "rocket")
-DETAILS = 16
+DETAILS = 13
 WORDS = "(a cat or a cup) and not dark"
 WANTED = ("cat/", "coffee/")
 
@@ -44,7 +44,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, lookalike.local(folder) as client:
         client.create_collection("samples").add_many(details())
         with Ui("--data", folder) as ui, chromium() as browser:
-            page = browser.new_page(viewport={"width": 1280, "height": 760})
+            page = browser.new_page(viewport={"width": 1280, "height": 770})
             page.goto(f"{ui.address}?{urlencode({'q': WORDS})}#key={ui.key}")
             tick_the_wanted(page, round=1)
             page.keyboard.press("n")
@@ -53,7 +53,7 @@ def main():
             page.evaluate("document.activeElement.blur(); scrollTo(0, 0)")
             page.wait_for_load_state("networkidle")
             shot = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    shot.quantize(256, kmeans=1).save(SCREENSHOT, optimize=True)
+    shot.quantize(256, kmeans=2).save(SCREENSHOT, optimize=True)
 
 
 if __name__ == "__main__":

@@ -43,6 +43,8 @@ def test_a_body_that_is_not_json_is_refused(ui):
     assert (response.status, json.loads(response.body)["reason"]) == (400, "INVALID_ARGUMENT")
 
 
-def test_the_vocabulary_holds_only_what_the_method_knows(ui):
-    assert "coarse" in [entry["term"] for entry in ui.get("vocabulary", collection="tiles", method="paper")]
+def test_the_vocabulary_shows_only_images_that_match(ui, owner):
+    typical = {entry["term"]: entry["ids"] for entry in ui.get("vocabulary", collection="tiles")}
+    assert list(typical) == owner.terms()
+    assert (len(typical["red"]), typical["yellow"]) == (4, [])
     ui.get("vocabulary", 400, collection="tiles", method="best")

@@ -228,6 +228,7 @@ def test_another_method_goes_on_with_the_same_ticks(page, owner):
     expect(page).to_have_url(re.compile("session="))
     assert shown(page)[:2] == ticked(page) == chosen
     assert session_of(page, owner).info.method == "paper"
+    expect(page.get_by_role("checkbox").first).to_be_focused()
 
 
 def test_a_term_of_the_vocabulary_shows_its_pictures_and_searches(page):

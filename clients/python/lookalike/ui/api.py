@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from lookalike import Hits, Query, StaleRoundError, aio
+from lookalike import LookalikeError, Query, StaleRoundError, aio
 from lookalike.ui import exports
 from lookalike.ui.messages import Export, InCollection, OneImage, OneSession, Search, Step, answer
 
@@ -30,20 +30,18 @@ async def sample(request: Request) -> Response:
 
 
 async def vocabulary(request: Request) -> Response:
-    """Each term that the method knows, with its most typical images."""
+    """Each term, with its most typical images."""
     asked = await InCollection.read(request)
     collection = await _collection(request, asked)
     terms = await _client(request).terms()
     queries = [Query(term, method=asked.method, limit=TYPICAL_IMAGES, min_score=MATCH) for term in terms]
     outcomes = [outcome async for outcome in collection.search_many(queries)]
-    known = [
-        {"term": term, "ids": [hit.id for hit in outcome]}
-        for term, outcome in zip(terms, outcomes, strict=True)
-        if isinstance(outcome, Hits)
-    ]
-    if not known and isinstance(outcomes[0], Exception):
-        raise outcomes[0]
-    return answer(known)
+    entries = []
+    for term, outcome in zip(terms, outcomes, strict=True):
+        if isinstance(outcome, LookalikeError):
+            raise outcome
+        entries.append({"term": term, "ids": [hit.id for hit in outcome]})
+    return answer(entries)
 
 
 async def reading(request: Request) -> Response:

@@ -78,7 +78,7 @@ $("#query").addEventListener("submit", (event) => {
 // The same query goes on under the other method, with the marks made so far.
 $("#methods").addEventListener("change", ({ target: { value: method } }) => {
   const view = new URLSearchParams(location.search).get("view");
-  const marks = shownTicks()?.marks() ?? history.state?.marks; // the latter after a method refused the query
+  const marks = shownTicks()?.marks() ?? history.state?.marks; // the latter after a switch that failed
   if (view) go(addressOf({ collection: form.collection, view, method }));
   else if (marks)
     search({ ...searched, method }, marks.relevant.length || marks.irrelevant.length ? marks : null);

@@ -27,8 +27,8 @@ export function showResults(session, ticks = new Ticks(session)) {
   );
   fill($("#view"), h("div.results", {}, page, progress(ticks)), actions(ticks));
   announce(`Round ${round}: ${counted(hits.length, "image")}.`);
-  if (!$("#methods").contains(document.activeElement))
-    $(".results .grid input")?.focus({ preventScroll: true });
+  const isArrowingThroughMethods = $("#methods :focus-visible");
+  if (!isArrowingThroughMethods) $(".results .grid input")?.focus({ preventScroll: true });
 }
 
 const notes = ({ stale, finished, hits }) => [

@@ -3,7 +3,7 @@
 import { addressOf, reload } from "./address.js";
 import * as api from "./api.js";
 import { reading } from "./completion.js";
-import { $, counted, empty, h, iconButton, openDialog } from "./dom.js";
+import { $, empty, h, iconButton, openDialog } from "./dom.js";
 import { load } from "./status.js";
 import { forgetTicks, unsentTicks } from "./ticks.js";
 
@@ -36,6 +36,7 @@ function row({ id, collection, method, understood, round, relevant_counts, updat
   const facts = [collection, methodName, `round ${round}`, WHEN.format(new Date(updated))];
 
   function remove() {
+    $("dialog").close();
     forgetTicks(id);
     load(() => api.post("delete", { id }), reload);
   }
@@ -43,12 +44,12 @@ function row({ id, collection, method, understood, round, relevant_counts, updat
     const dialog = openDialog(
       "help",
       "Delete this session?",
-      h("p", {}, `Its ${counted(found, "tick")} will be lost. The pictures stay.`),
+      h("p", {}, "Its ticks will be lost. The pictures stay."),
       h(
         "footer",
         {},
         h("button", { autofocus: true, onclick: () => dialog.close() }, "Keep"),
-        h("button.primary", { onclick: () => (dialog.close(), remove()) }, "Delete"),
+        h("button.primary", { onclick: remove }, "Delete"),
       ),
     );
   }
@@ -61,6 +62,6 @@ function row({ id, collection, method, understood, round, relevant_counts, updat
       h("span", {}, reading(understood), " ", found > 0 && h("span.total", {}, `${found} ticked`)),
       h("span.hint", {}, facts.join(" · ")),
     ),
-    iconButton("bin", "Delete the session", found ? askFirst : remove),
+    iconButton("bin", "Delete the session", askFirst),
   );
 }
