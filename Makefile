@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 # Stubs refuse a runtime older than their generator, so it stays at the oldest gRPC that we support.
 GENERATORS := grpcio-tools==1.76.0 unasync==0.6.0 ruff==0.17.8
 BUF := @bufbuild/buf@1.76.0
-DEPLOY_PROGRAMS := kubernetes-server=1.34 kubernetes-client=1.34 etcd kustomize docker-compose openssl
+DEPLOY_PROGRAMS := kubernetes-server=1.34 kubernetes-client=1.34 etcd kustomize docker-compose grpcurl openssl
 GATEWAY_SCHEMAS := @kubernetes-models/gateway-api@2.0.0
 
 .PHONY: help demo test test-install test-deploy load lint lint-protos generate check-generated bench bench-scale bench-quality bench-model
