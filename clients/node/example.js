@@ -78,6 +78,7 @@ try {
   await addPictures();
   const found = await call(retrieval, "Search", { collection, words: "coarse and high contrast", limit: 3 });
   console.log(`${found.understood}: ${idsOf(found).join(" ")}`);
+  for (const note of found.notes) console.log(`Note: ${note.message}`);
   await refine({ collection, examples: [{ id: paths[0] }], limit: 3 });
 } catch (error) {
   console.error(error.message);

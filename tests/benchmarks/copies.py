@@ -37,7 +37,7 @@ def recall_and_precision(collection, copies):
 def main():
     copies = wang_copies(IMAGE_SETS)
     with indexed_server() as client:
-        for model in ("siglip", "none"):
+        for model in ("siglip2", "none"):
             first = found_first(indexed(client, "wang", model), copies)
             print(f"search, model {model}: the original is first for {first:.1%} of {len(copies)} copies")
         recall, precision = recall_and_precision(indexed(client, "wang", "none"), copies)

@@ -25,7 +25,7 @@ from tests.benchmarks.logic import keyword_masks
 from tests.benchmarks.peers import PEERS, check_against_qdrant
 from tests.benchmarks.tastes import tastes
 
-SETS = [("corel5k", "siglip"), ("wang", "siglip"), ("wang", "none")]
+SETS = [("corel5k", "siglip2"), ("wang", "siglip2"), ("wang", "none")]
 
 
 class Simulation:

@@ -1,5 +1,6 @@
 """The image sets, indexed once for all benchmarks: embedding them takes minutes."""
 
+import hashlib
 import os
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 
 import lookalike
 from lookalike.v1 import common_pb2, indexer_pb2
-from lookalike_services.core.models import layout_for
+from lookalike_services.core.models import DEFAULT_MODEL, layout_for
 
 ROOT = Path(__file__).parents[2]
 IMAGE_SETS = Path(os.environ.get("LOOKALIKE_IMAGE_SETS", ROOT.parent / "shared" / "data"))
@@ -22,10 +23,22 @@ def indexed_server():
         yield client
 
 
-def indexed(client, image_set, model="siglip"):
+def indexed(client, image_set, model=DEFAULT_MODEL):
     """The collection of an image set such as "wang". Only what is missing or outdated is indexed."""
     collection = client.create_collection(f"{image_set}-{model}", model=model, exist_ok=True)
     report = collection.add_folder(IMAGE_SETS / image_set)
+    assert not report.failed, report.failed
+    return collection
+
+
+def subset(client, image_set, ids, model=DEFAULT_MODEL):
+    """A collection of just these pictures of an image set."""
+    name = f"{image_set}-{model}-{hashlib.sha256(repr(sorted(ids)).encode()).hexdigest()[:8]}"
+    collection = client.create_collection(name, model=model, exist_ok=True)
+    needed = collection.check_versions(dict.fromkeys(ids, ""))
+    report = collection.add_many(
+        lookalike.NewImage(IMAGE_SETS / image_set / id, id) for id in needed.missing + needed.stale
+    )
     assert not report.failed, report.failed
     return collection
 

@@ -161,7 +161,7 @@ def main(parts, scratch, targets):
             rates(client, scratch, targets)
         if "searches" in parts:
             searches(client, "none", 500)
-            searches(client, "siglip", 16)
+            searches(client, "siglip2", 16)
 
 
 if __name__ == "__main__":

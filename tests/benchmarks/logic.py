@@ -1,18 +1,21 @@
 """Keyword logic against two ways of searching the same vectors, and what `min_score=0.5` returns.
 
-Run it with `python -m tests.benchmarks.logic`. Average precision is not interpolated, and ranks every image.
+Run it with `python -m tests.benchmarks.logic [--model NAME]`.
+ Average precision is not interpolated, and ranks every image.
 """
 
-from functools import cache
+import argparse
 from itertools import combinations, permutations
 from pathlib import PurePath
 
 import numpy as np
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, f1_score
 
-from lookalike.v1 import extractor_pb2, indexer_pb2
+from lookalike_services.core.models import DEFAULT_MODEL
 from lookalike_services.retrieval.language.logic import PRODUCT
-from tests.benchmarks.indexed import IMAGE_SETS, indexed, indexed_server, stored_embeddings
+from tests.benchmarks.indexed import IMAGE_SETS, indexed, indexed_server, subset
+from tests.benchmarks.markdown import print_table
+from tests.benchmarks.plain import LEADS, Plain
 
 ABSENT = """
     accordion, ambulance, aquarium tunnel, barcode, billiards, blender, calculator, candle, cash register,
@@ -53,32 +56,23 @@ def tasks(masks):
     }
 
 
-def embedder(client, collection):
-    """Phrases as the collection's own variant embeds them."""
-    call = client._transport.call
-    model = call(indexer_pb2.ReadFeedRequest(collection=collection.name), indexer_pb2.ReadFeedResponse).model
-
-    @cache
-    def embed(phrase):
-        request = extractor_pb2.EmbedPhrasesRequest(model=model, phrases=[phrase])
-        return np.frombuffer(call(request, extractor_pb2.EmbedPhrasesResponse).vectors, "<f4")
-
-    return embed
-
-
-def keyword_logic(collection, ids, vectors, masks, embed):
-    """Each peer is credited with the better of the bare phrase and "a photo of" it."""
-    print(f"{'mAP':8} {'queries':>8} {'lookalike':>10} {'sentence':>9} {'arithmetic':>11}")
+def keyword_logic(collection, plain, masks):
+    """For each connective: ours, the sentence embedded, and vector arithmetic, each with its better lead."""
+    figures = {}
     for name, rights in tasks(masks).items():
         typed, sign = CONNECTIVES[name]
         precisions = []
         for (a, b), right in rights.items():
-            peers = [embed(f"{lead}{a} {typed} {b}") for lead in ("", "a photo of ")]
-            peers += [embed(lead + a) + sign * embed(lead + b) for lead in ("", "a photo of ")]
-            rankings = [scores_of(collection, f"{a} {typed} {b}", ids), *(vectors @ peer for peer in peers)]
+            peers = [plain.embed(f"{lead}{a} {typed} {b}") for lead in LEADS]
+            peers += [plain.embed(lead + a) + sign * plain.embed(lead + b) for lead in LEADS]
+            rankings = [
+                scores_of(collection, f"{a} {typed} {b}", plain.ids),
+                *(plain.vectors @ peer for peer in peers),
+            ]
             precisions.append([average_precision_score(right, ranking) for ranking in rankings])
         ours, *theirs = np.mean(precisions, axis=0)
-        print(f"{name:8} {len(rights):8} {ours:10.3f} {max(theirs[:2]):9.3f} {max(theirs[2:]):11.3f}")
+        figures[name] = ours, max(theirs[:2]), max(theirs[2:])
+    return figures
 
 
 def every_disjunction(collection, ids, masks):
@@ -88,7 +82,7 @@ def every_disjunction(collection, ids, masks):
         average_precision_score(masks[a] | masks[b], PRODUCT.any_of((scores[a], scores[b])))
         for a, b in combinations(masks, 2)
     ]
-    print(f"{'OR, all':8} {len(precisions):8} {np.mean(precisions):10.3f}")
+    return np.mean(precisions)
 
 
 def scores_of(collection, words, ids):
@@ -100,45 +94,64 @@ def matches(collection, words):
     return {hit.id for hit in collection.search(words, min_score=0.5, limit=len(collection))}
 
 
-def present_and_absent(collection, ids, masks):
+def present(collection, ids, masks):
+    """How many keywords have hits, and the mean precision, recall and F1 of those hits against the keywords."""
     found = {word: np.isin(ids, list(matches(collection, word))) for word in masks}
-    print(f"Keywords with hits: {sum(hits.any() for hits in found.values())} of {len(masks)}")
     precision = np.mean([masks[word][hits].mean() for word, hits in found.items() if hits.any()])
     recall = np.mean([hits[masks[word]].mean() for word, hits in found.items()])
-    print(f"  against the keywords: mean precision {precision:.2f}, mean recall {recall:.2f}")
-    counts = {phrase.strip(): len(matches(collection, phrase)) for phrase in ABSENT.split(",")}
-    wrong = {phrase: count for phrase, count in counts.items() if count}
-    print(f"Absent concepts with no hit: {len(counts) - len(wrong)} of {len(counts)}; the others: {wrong}")
+    f1 = np.mean([f1_score(masks[word], hits) for word, hits in found.items()])
+    return sum(hits.any() for hits in found.values()), precision, recall, f1
 
 
-def themed_collections(client):
-    """A class's 100 pictures among 900, 100 and none of the others."""
-    wang = indexed(client, "wang")
+def absent(collection):
+    """The number of hits for each absent concept."""
+    return {phrase.strip(): len(matches(collection, phrase)) for phrase in ABSENT.split(",")}
+
+
+def themed_collections(client, model=DEFAULT_MODEL):
+    """The right and the wrong hits for a class's 100 pictures among 900, 100 and none of the others."""
+    wang, outcomes = indexed(client, "wang", model), {}
     ids = sorted(wang.ids())
     for subject in ("buses", "horses", "elephants"):
         own = {id for id in ids if id.startswith(f"{subject}/")}
         others = np.random.default_rng(0).permutation([id for id in ids if id not in own]).tolist()
-        report = {"10%": matches(wang, subject)}
-        for share, members in {"50%": [*own, *others[:100]], "100%": own}.items():
-            subset = client.create_collection(f"wang-{subject}-{len(members)}", exist_ok=True)
-            for id in sorted(set(members) - set(subset.ids())):
-                subset.add(IMAGE_SETS / "wang" / id, id=id)
-            report[share] = matches(subset, subject)
-        parts = (
-            f"at {share}: {len(hits & own)} (+{len(hits - own)} wrong)" for share, hits in report.items()
-        )
-        print(f"Of {len(own)} {subject}, returned", ", ".join(parts))
+        parts = {
+            "50%": subset(client, "wang", [*own, *others[:100]], model),
+            "100%": subset(client, "wang", own, model),
+        }
+        for share, collection in ({"10%": wang} | parts).items():
+            hits = matches(collection, subject)
+            outcomes[subject, share] = len(hits & own), len(hits - own)
+    return outcomes
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    model = parser.parse_args().model
     with indexed_server() as client:
-        corel = indexed(client, "corel5k")
-        ids, vectors = stored_embeddings(client, corel)
-        masks = keyword_masks(ids)
-        keyword_logic(corel, ids, vectors, masks, embedder(client, corel))
-        every_disjunction(corel, ids, masks)
-        present_and_absent(corel, ids, masks)
-        themed_collections(client)
+        corel = indexed(client, "corel5k", model)
+        plain = Plain(client, corel)
+        masks = keyword_masks(plain.ids)
+        rows = [
+            (name, *(f"{value:.3f}" for value in row))
+            for name, row in keyword_logic(corel, plain, masks).items()
+        ]
+        rows.append(("OR, all pairs", f"{every_disjunction(corel, plain.ids, masks):.3f}", "", ""))
+        print_table(
+            f"Corel-5k's keywords, with {model}", ("mAP", "lookalike", "Sentence", "Arithmetic"), rows
+        )
+        count, precision, recall, f1 = present(corel, plain.ids, masks)
+        print(
+            f"\nKeywords with hits: {count} of {len(masks)}. Precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}"
+        )
+        counts = absent(corel)
+        wrong = {phrase: count for phrase, count in counts.items() if count}
+        print(
+            f"Absent concepts with no hit: {len(counts) - len(wrong)} of {len(counts)}; the others: {wrong}"
+        )
+        for (subject, share), (right, wrong) in themed_collections(client, model).items():
+            print(f"Of 100 {subject} as {share} of a collection: {right} returned, and {wrong} wrong")
 
 
 if __name__ == "__main__":

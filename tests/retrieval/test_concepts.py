@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from lookalike_services.core.reference import BANK, Reference
 from skimage import data
 
 import lookalike
 from lookalike.v1 import extractor_pb2, indexer_pb2
 from lookalike_services.core.concepts import Concepts
-from lookalike_services.core.reference import BANK, Reference
 from lookalike_services.core.whitening import unit
 from lookalike_services.retrieval.phrases import BANKS
 from tests import pictures

@@ -39,7 +39,7 @@ def load(
     seconds: Annotated[float, Option(metavar="N", min=1, max=86_400, help="How long to go on.")] = 30,
     timeout: Annotated[float, Option(metavar="N", min=0.001, max=60, help="Seconds a call may take.")] = 10,
     images: Annotated[int, Option(metavar="N", min=1, help="The scratch collection's size.")] = 100,
-    model: Annotated[str | None, Option(metavar="NAME", help="Its model: siglip or none.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="Its model: siglip2, siglip or none.")] = None,
     json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Loads a server with searches, feedback sessions and ingest, then removes what it added.

@@ -17,11 +17,9 @@ _TICKED = ";outline:3px solid #15924b"
 
 
 def render(hits: Hits, subtitle: str, ticked: Container[str] = ()) -> str:
-    shown, notes = hits[:MAX_TILES], []
+    shown, notes = hits[:MAX_TILES], [note.message for note in hits.notes]
     if len(shown) < len(hits):
         notes.append(f"These are the first {len(shown)} of {len(hits):,} results.")
-    if hits.stale:
-        notes.append("The indexer is down, so recent changes may be missing.")
     thumbnails: list[bytes] = []
     if shown and hits._fetch_thumbnails:
         try:

@@ -15,14 +15,23 @@ class CollectionInfo:
     model: str
     image_count: int
     outdated_count: int
-    """Images that searches leave out until they are added again, after an upgrade."""
+    """Images that lack some features. Searches use what they have, and adding them again brings the rest."""
     sources: list[str]
     """The folders that were indexed into it."""
+    next_model: str = ""
+    """The model that it is changing to, if a change was begun and not finished."""
 
     @classmethod
     def read(cls, message: common_pb2.Collection) -> Self:
         sources = [source.name for source in message.sources]
-        return cls(message.name, message.model, message.image_count, message.outdated_count, sources)
+        return cls(
+            message.name,
+            message.model,
+            message.image_count,
+            message.outdated_count,
+            sources,
+            message.next_model,
+        )
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,19 @@ class Duplicates:
     """They are all the same file, byte for byte."""
 
 
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of an upright picture."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that qualifies a result. Show it to whoever sees the result."""
+
+    reason: str
+    """A stable name, such as "NOTHING_MATCHES"."""
+    message: str
+
+
 @dataclass(frozen=True)
 class Hit:
     id: str
@@ -60,12 +82,28 @@ class Hit:
     metadata: dict[str, Any]
     location: str
     """The path or URL of the original, if it came from one."""
+    regions: dict[str, Box] = field(default_factory=dict)
+    """Roughly where each concept of `explanation`, or an uploaded example, fits best, however poorly."""
 
     @classmethod
     def read(cls, message: retrieval_pb2.Hit) -> Self:
         image = message.image
         explanation = {degree.name: degree.value for degree in message.explanation}
-        return cls(image.id, message.score, explanation, metadata.unpack(image.metadata), image.location)
+        regions = {name: _box(message.regions[name]) for name in explanation if name in message.regions}
+        return cls(
+            image.id, message.score, explanation, metadata.unpack(image.metadata), image.location, regions
+        )
+
+
+def _box(region: common_pb2.Region) -> Box:
+    return round(region.left, 3), round(region.top, 3), round(region.right, 3), round(region.bottom, 3)
+
+
+def sightings(hit: Hit) -> dict[str, Box]:
+    """The regions worth drawing: those of the clauses that it matches, unless they fill the frame."""
+    return {
+        name: box for name, box in hit.regions.items() if hit.explanation[name] >= 0.5 and box != (0, 0, 1, 1)
+    }
 
 
 def explain(hit: Hit) -> str:
@@ -85,7 +123,9 @@ class Hits(list[Hit]):
         self._fetch_thumbnails = fetch_thumbnails
         self.understood: str = message.understood
         self.stale: bool = message.stale
-        """The indexer was down, so recent changes may be missing."""
+        """Recent changes may be missing, as when the indexer was down."""
+        self.notes = [Note(note.reason, note.message) for note in message.notes]
+        """Whatever qualifies these hits: that none reaches 0.5, how unclear words were read, and so on."""
         self.weighting: dict[str, float] = {degree.name: degree.value for degree in message.weighting}
         """In an adaptive session: the shares of "subject", "colour" and "texture" in the ranking."""
 
@@ -104,7 +144,7 @@ class Needed:
 
     missing: list[str]
     stale: list[str]
-    """Stored with another version, or with the features of another release."""
+    """Stored with another version, or without some features."""
 
 
 @dataclass(frozen=True)
@@ -125,10 +165,14 @@ class Report:
     removed: int = 0
     """Images that were pruned."""
     failed: list[Failure] = field(default_factory=list)
+    upgraded: int = 0
+    """Images that were there already, and got the features that they lacked."""
+    from_thumbnails: int = 0
+    """In a change of model: the collection's other images, which were described from their thumbnails."""
 
     @property
     def done(self) -> int:
-        return self.added + self.unchanged + len(self.failed)
+        return self.added + self.upgraded + self.unchanged + self.from_thumbnails + len(self.failed)
 
     def count(self, results: Iterable[indexer_pb2.AddResult]) -> None:
         for result in results:
@@ -136,6 +180,8 @@ class Report:
                 self.failed.append(Failure(result.id, result.failure.message))
             elif result.outcome == indexer_pb2.OUTCOME_UNCHANGED:
                 self.unchanged += 1
+            elif result.outcome == indexer_pb2.OUTCOME_UPGRADED:
+                self.upgraded += 1
             else:
                 self.added += 1
 

@@ -1,92 +1,128 @@
-"""Memberships of images in concepts: a rising curve over one dot product, at 0.5 where matches begin."""
+"""Memberships in a concept: its evidence, set against the collection so that 0.5 means "it is there".
+
+The constants were chosen on the Objects set, Corel-5k and Wang, resampled so that each concept was absent,
+rare, common and everywhere.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lookalike_services.core.layout import Floats, Records
+from lookalike_services.core import regions
+from lookalike_services.core.evidence import Calibration, ConceptVectors, Pictures, evidence, logistic
+from lookalike_services.core.layout import Floats, Records, lacks
+from lookalike_services.core.regions import Regions
 from lookalike_services.core.whitening import unit
 
-MOST_GROUPS, FEWEST_GROUPS, IMAGES_PER_GROUP = 256, 8, 8
-ROUNDS = 3
+SAMPLED = 2048
 
-PULL = 0.6
-"""How far an image at the heart of a group moves to its mean, which averages the model's noise away."""
+PEAK, LOW = 0.995, 0.1
+"""The quantiles of the evidence that stand for a concept's clear matches, and for its clear misses."""
 
-BELONGING = 0.55
-"""At this cosine to a group the pull is halved. The only image of its kind stays as it is, and is found."""
+OUTLIER = 0.08
+"""The best picture counts for no more than this above the peak, as a sign that spells the word would."""
 
-SOFTNESS = 0.07
+LEAST_CUT = 0.22
+"""As a share of the best picture's evidence."""
 
-CUTS = (0.125, 0.145)
-"""Less evidence than the first is never a match, and more than the second always is, in any collection."""
+EXPANSION, EXPANDED, FAINTEST, CAUTION = 0.28, 0.95, 0.08, 0.3
+"""Query expansion (Rocchio, 1971) draws a concept this far towards the pictures above this quantile and this
+level. It goes half as far if their evidence beyond those adds up to the last number."""
 
-STANDING_OUT = 3.3
-"""Between those two, a match is this many deviations above the collection's mean."""
+MISS, LEAST_MATCH, MATCH_PER_DEVIATION = 6.0, 1.5, 0.55
+"""Log odds at the low quantile, and at the best picture: more the further it stands out, so that under `or` a
+clear-cut concept comes before a vague one."""
 
-DEVIATIONS = (0.02, 0.05)
-"""The range in mixed collections. Keeping to it stops a tiny or a themed one from bending the curve."""
-
-SLOPE = 0.65
-"""Log odds for each deviation: gentle, so that in a conjunction no clause drowns the others."""
-
-BEND = 1.0
-"""From this many deviations below where it would reach 0.5, the curve heads for the cut instead."""
-
-_LEAST_BEND = 0.01
+_AVERAGED = 256
+_DEVIATIONS, _LEAST_SPAN = (0.02, 0.08), 0.05  # they keep a tiny collection from bending the curve
 
 
 @dataclass(frozen=True)
-class Concepts:
-    """A summary of the collection's embeddings, as groups of similar images. Without a model it is empty."""
+class Curve:
+    """A concept as it is in one collection."""
 
-    mean: Floats
-    centres: Floats
-    """The mean embedding of each group."""
-    shares: Floats
+    expansion: Floats | None
+    cut: float
+    below: float
+    above: float
+    """Log odds for each unit of evidence, on either side of the cut."""
+
+    def memberships(self, values: Floats) -> Floats:
+        beyond = values - np.float32(self.cut)
+        return logistic(beyond * np.where(beyond < 0, np.float32(self.below), np.float32(self.above)))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The embeddings and regions of up to 2,048 pictures of a collection. Without a model it is empty."""
+
+    embeddings: Floats
+    regions: Regions
 
     @classmethod
-    def fit(cls, sample: Records) -> Self:
-        """Spherical k-means about the mean. A few dozen images have no groups."""
-        vectors = _embeddings(sample)
-        mean = vectors.sum(axis=0) / max(len(vectors), 1)
-        count = min(MOST_GROUPS, len(vectors) // IMAGES_PER_GROUP)
-        if count < FEWEST_GROUPS or not vectors.size:
-            return cls(mean, vectors[:0], np.empty(0, np.float32))
-        centres = vectors[np.linspace(0, len(vectors) - 1, count).astype(int)]
-        for _ in range(ROUNDS):
-            directions = unit(centres - mean)
-            nearest = (vectors @ directions.T - directions @ mean).argmax(axis=1)
-            groups, sizes = np.unique(nearest, return_counts=True)
-            centres = np.array([vectors[nearest == group].mean(axis=0) for group in groups])
-        return cls(mean, centres, (sizes / len(vectors)).astype(np.float32))
+    def of(cls, records: Records) -> Self:
+        if "embedding" not in (records.dtype.names or ()):
+            return cls(np.empty((0, 0), np.float32), np.empty((0, regions.WIDTH), np.uint64))
+        rows = np.flatnonzero(~lacks(records, "embedding"))[:SAMPLED]
+        return cls(records["embedding"][rows], records["regions"][rows])
 
-    def subjects(self, records: Records) -> Floats:
-        """Each embedding, moved towards the groups that it belongs to."""
-        vectors = _embeddings(records)
-        cosines = unit(vectors - self.mean) @ unit(self.centres - self.mean).T
-        pulls = np.exp((cosines - BELONGING) / SOFTNESS)
-        pulls *= PULL / (1 + pulls.sum(axis=1, keepdims=True))
-        return np.asarray(vectors * (1 - pulls.sum(axis=1, keepdims=True)) + pulls @ self.centres)
+    @cached_property
+    def vectors(self) -> Floats:
+        return self.embeddings.astype(np.float32)
 
-    def memberships(self, concept: Floats, evidence: Floats) -> Floats:
-        """`evidence` is the dot product of the concept's vector with rows of the column "subjects"."""
-        usual = self.mean @ concept
-        deviation = np.clip(np.sqrt(self.shares @ np.square(self.centres @ concept - usual)), *DEVIATIONS)
-        expected_cut = usual + STANDING_OUT * deviation
-        cut = np.clip(expected_cut, *CUTS)
-        # Clear misses are graded against the collection, which puts all concepts' misses on one scale.
-        bend = min(expected_cut - BEND * deviation, cut - _LEAST_BEND)
-        steepening = np.float32((expected_cut - cut) / (cut - bend))
-        shifted = evidence + steepening * (
-            np.clip(evidence, np.float32(bend), np.float32(cut)) - np.float32(bend)
-        )
-        odds_against = np.exp((np.float32(expected_cut) - shifted) * np.float32(SLOPE / deviation))
-        return np.asarray(1 / (1 + odds_against), np.float32)
+    @cached_property
+    def pictures(self) -> Pictures:
+        vectors = self.vectors
+        return Pictures(lambda directions: directions @ vectors.T, self.regions, np.arange(len(vectors)))
+
+    def memberships(self, concept: ConceptVectors, pictures: Pictures) -> Floats:
+        """Of any pictures of the collection. None depends on the others that are asked for."""
+        if concept not in self._curves:
+            self._curves[concept] = self._fit(concept)
+        curve = self._curves[concept]
+        return curve.memberships(evidence(concept, pictures, curve.expansion))
+
+    @cached_property
+    def mean_region(self) -> Floats:
+        some = self.regions[regions.present(self.regions, self.pictures.rows)][:_AVERAGED]
+        return np.asarray(regions.mean_vectors(some).sum(axis=0) / max(len(some), 1))
+
+    @cached_property
+    def _curves(self) -> WeakKeyDictionary[ConceptVectors, Curve]:
+        return WeakKeyDictionary()
+
+    @cached_property
+    def _mean(self) -> Floats:
+        return np.asarray(self.vectors.mean(axis=0))
+
+    def _fit(self, concept: ConceptVectors) -> Curve:
+        model, expansion = concept.calibration, None
+        values = evidence(concept, self.pictures) if len(self.regions) else np.zeros(1, np.float32)
+        expanded, peak = np.quantile(values, (EXPANDED, PEAK))
+        # A faint peak is that of an absent concept's nearest relatives, which must not be taken for it.
+        presence = float(np.clip((peak - model.faint) / (model.sure - model.faint), 0, 1))
+        if strength := presence * concept.focus:
+            expansion = strength * self._towards(np.maximum(values - max(float(expanded), FAINTEST), 0))
+            values = evidence(concept, self.pictures, expansion)
+        return _curve(values, presence, model, expansion)
+
+    def _towards(self, weights: Floats) -> Floats:
+        total = weights.sum()
+        direction = unit((weights @ self.vectors - total * self._mean)[None])[0]
+        direction *= EXPANSION * total / (total + CAUTION)
+        return np.append(direction, -direction @ self._mean)
 
 
-def _embeddings(records: Records) -> Floats:
-    if "embedding" in (records.dtype.names or ()):
-        return records["embedding"].astype(np.float32)
-    return np.empty((len(records), 0), np.float32)
+def _curve(values: Floats, presence: float, model: Calibration, expansion: Floats | None) -> Curve:
+    low, peak = np.quantile(values, (LOW, PEAK)).tolist()
+    top = min(float(values.max()), peak + OUTLIER)
+    # The more pictures come near the peak, the likelier a doubtful one is a match, and the lower the cut.
+    share = float(np.square(np.clip(values / max(peak, _LEAST_SPAN), 0, 1)).mean())
+    own_cut = max((model.slope - model.commonness * share) * top - model.margin, LEAST_CUT * top)
+    cut = presence * own_cut + (1 - presence) * model.floor
+    standing_out = (top - float(values.mean())) / float(np.clip(values.std(), *_DEVIATIONS))
+    match = max(MATCH_PER_DEVIATION * standing_out, LEAST_MATCH)
+    return Curve(expansion, cut, MISS / max(cut - low, _LEAST_SPAN), match / max(top - cut, _LEAST_SPAN))

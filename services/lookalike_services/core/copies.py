@@ -14,6 +14,9 @@ Cells = NDArray[np.uint8]
 
 SIGNATURE = np.dtype([("hash", "<u8", (4,)), ("digest", "<u8"), ("area", "<i4"), ("spread", "<f4")])
 
+BLOCKS = ("miniature", "tints", "extent", "moments", "texture_covariance")
+"""Those that tell copies."""
+
 BANDS, BAND_BITS = 24, 24
 """Two hashes meet if they agree on all the bits of any band: over 99% of those that differ in 14 bits do."""
 MAX_DISTANCE = 48
@@ -25,7 +28,6 @@ FEATURELESS = 2.0
 
 _NOISE = 3.0  # a frequency that a picture lacks must not get its bit from compression noise
 _COSINES = (np.cos(np.outer(np.arange(16), np.arange(32) + 0.5) * np.pi / 32) / 4).astype(np.float32)
-_DIGESTED = ("miniature", "tints", "extent", "moments", "texture_covariance")
 
 
 def signatures(records: Records) -> Records:
@@ -35,7 +37,7 @@ def signatures(records: Records) -> Records:
     bits = (_COSINES @ grey @ _COSINES.T > _NOISE).reshape(-1, 256)
     result = np.zeros(len(records), SIGNATURE)
     result["hash"] = np.packbits(bits, axis=1).view(np.uint64)
-    result["digest"] = np.frombuffer(b"".join(map(_digest, *(records[name] for name in _DIGESTED))), "<u8")
+    result["digest"] = np.frombuffer(b"".join(map(_digest, *(records[name] for name in BLOCKS))), "<u8")
     result["area"] = records["extent"].prod(axis=1)
     result["spread"] = grey.std(axis=(1, 2))
     return result

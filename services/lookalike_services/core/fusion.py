@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lookalike_services.core.layout import Floats, Records
+from lookalike_services.core.layout import Floats, Records, lacks
 from lookalike_services.core.neighbours import nearest
 from lookalike_services.core.whitening import Whitening, unit
 
@@ -85,6 +85,8 @@ class Fusion:
                 values = getattr(self, name).apply(_parts(records[batch], RECIPES[name]))
                 # The offset gives a direction to an image that is the collection's mean, as an only image is.
                 vectors[batch, facet.span] = facet.share**0.5 * unit(values + np.float32(1e-6))
+        for name, facet in facets.items():  # without its main block, a facet resembles nothing
+            vectors[lacks(records, next(iter(RECIPES[name].blocks))), facet.span] = 0
         return vectors
 
 

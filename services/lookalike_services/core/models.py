@@ -1,23 +1,21 @@
 """How a collection names the vectors that it holds, and the layout that follows from that name."""
 
-import zlib
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, Self, cast, get_args
 
+from lookalike_services.core import regions
 from lookalike_services.core.layout import DESCRIPTORS, Block, Layout
 
 NO_MODEL = "none"
-DEFAULT_MODEL = "siglip"
-EMBEDDING_VERSION = 1
-"""Raise it whenever a variant would give the same picture another vector."""
+DEFAULT_MODEL = "siglip2"
 
 Precision = Literal["int8", "fp32"]
 
 
 @dataclass(frozen=True)
 class Variant:
-    """A model at one precision, written as `siglip:768:int8`. Two variants' vectors are never compared.
+    """A model at one precision, written as `siglip2:768:int8`. Two variants' vectors are never compared.
 
     The text says all that storing and ranking need, so only the extractor knows which models exist.
     """
@@ -38,8 +36,13 @@ class Variant:
 
 
 def name_of(model: str) -> str:
-    """The name by which a person chooses the model: `siglip` or `none`."""
+    """The name by which a person chooses the model: `siglip2` or `none`."""
     return model.partition(":")[0]
+
+
+def is_named(model: str, choice: str) -> bool:
+    """Whether a person's choice, which is a name or a variant, means this model."""
+    return choice in (model, name_of(model))
 
 
 @lru_cache(maxsize=64)
@@ -47,6 +50,5 @@ def layout_for(model: str) -> Layout:
     """The blocks of a collection whose model is `none` or a variant."""
     if model == NO_MODEL:
         return DESCRIPTORS
-    version = zlib.crc32(f"{model} {EMBEDDING_VERSION}".encode())
-    embedding = Block("embedding", "<f2", (Variant.parse(model).dimensions,), version)
-    return Layout((*DESCRIPTORS.blocks, embedding))
+    embedding = Block("embedding", "<f2", (Variant.parse(model).dimensions,), model=model)
+    return Layout.of((*DESCRIPTORS.blocks, embedding, Block("regions", "<u8", (regions.WIDTH,), model=model)))

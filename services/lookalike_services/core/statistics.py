@@ -1,70 +1,69 @@
 """Everything that is fitted to a collection, as one value that replicas can share."""
 
-import io
-from dataclasses import dataclass, is_dataclass
-from typing import Any, Self, cast, get_type_hints
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from lookalike_services.core.concepts import Concepts
+from lookalike_services.core.concepts import Sample
 from lookalike_services.core.fusion import Fusion
-from lookalike_services.core.layout import Records
+from lookalike_services.core.layout import DESCRIPTORS, Records, lacks
 from lookalike_services.core.levels import Levels
+from lookalike_services.core.packing import Packable
 from lookalike_services.core.paper_terms import PaperTerms
 from lookalike_services.core.sketch import Sketch
 from lookalike_services.core.terms import Terms
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change to what is fitted. Stored statistics of another version are fitted again."""
 
 _SKETCHED = 512  # enough for a mean and a deviation
 
 
 @dataclass(frozen=True)
-class Statistics:
-    """Members are dataclasses that hold only arrays and other such dataclasses."""
-
+class Statistics(Packable):
+    typical: Records
+    """One record, which stands in for the descriptors that an image lacks."""
     paper_terms: PaperTerms
     terms: Terms
     fusion: Fusion
     levels: Levels
-    concepts: Concepts
+    sample: Sample
     vector_sketch: Sketch
     subject_sketch: Sketch
 
     @classmethod
-    def fit(cls, sample: Records) -> Self:
+    def fit(cls, records: Records) -> Self:
         """The same records in the same order give the same statistics."""
-        fusion, concepts = Fusion.fit(sample), Concepts.fit(sample)
-        few = sample[:_SKETCHED]
-        sketches = Sketch.fit(fusion.vectors(few)), Sketch.fit(concepts.subjects(few))
-        return cls(PaperTerms.fit(sample), Terms.fit(sample), fusion, Levels.fit(sample), concepts, *sketches)
+        typical = _typical(records)
+        records = _completed(records, typical)
+        fusion, sample = Fusion.fit(records), Sample.of(records)
+        sketches = Sketch.fit(fusion.vectors(records[:_SKETCHED])), Sketch.fit(sample.vectors[:_SKETCHED])
+        terms = PaperTerms.fit(records), Terms.fit(records)
+        return cls(typical, *terms, fusion, Levels.fit(records), sample, *sketches)
 
     @property
     def sketches(self) -> dict[str, Sketch]:
         """By the column that each stands for."""
         return {"vectors": self.vector_sketch, "subjects": self.subject_sketch}
 
-    def to_bytes(self) -> bytes:
-        """The arrays one after another, in NumPy's own format."""
-        packed = io.BytesIO()
-        _write(self, packed)
-        return packed.getvalue()
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        return cast("Self", _read(cls, io.BytesIO(data)))
+    def completed(self, records: Records) -> Records:
+        return _completed(records, self.typical)
 
 
-def _write(value: Any, packed: io.BytesIO) -> None:
-    if is_dataclass(value):
-        for member in vars(value).values():
-            _write(member, packed)
-    else:
-        np.save(packed, value, allow_pickle=False)
+def _typical(records: Records) -> Records:
+    typical = np.zeros(1, DESCRIPTORS.dtype)
+    for block in DESCRIPTORS.blocks:
+        if len(known := records[block.name][~lacks(records, block.name)][:_SKETCHED]):
+            typical[block.name] = known.mean(axis=0, dtype=np.float64)
+    return typical
 
 
-def _read(kind: Any, packed: io.BytesIO) -> Any:
-    if isinstance(kind, type) and is_dataclass(kind):
-        return kind(*(_read(member, packed) for member in get_type_hints(kind).values()))
-    return np.load(packed, allow_pickle=False)
+def _completed(records: Records, typical: Records) -> Records:
+    """Mean imputation. The records still say what they lack."""
+    names = [block.name for block in DESCRIPTORS.blocks]
+    if lacks(records, *names).any():
+        records = records.copy()
+        for name in names:
+            records[name][lacks(records, name)] = typical[name]
+    return records

@@ -1,4 +1,4 @@
-"""Every descriptor of one picture, as one record."""
+"""Every descriptor of one picture, by the name of its block."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike_services.core.layout import DESCRIPTORS, Records
 from lookalike_services.extractor.descriptors import colour, tamura
 from lookalike_services.extractor.descriptors.appearance import appearance
 from lookalike_services.extractor.descriptors.cooccurrence import cooccurrence
@@ -37,13 +36,10 @@ class Views:
         return cls(grey, resized(grey, 256, 256), rgb_128, converted(rgb_128, cv2.COLOR_RGB2HSV_FULL))
 
 
-def describe(pixels: Pixels) -> Records:
-    """One record for RGB pixels of at most 640 on the long side, as `decode` gives them."""
+def describe(pixels: Pixels) -> Blocks:
+    """For RGB pixels of at most 640 on the long side, as `decode` gives them."""
     views = Views.of(pixels)
-    record = np.zeros(1, DESCRIPTORS.dtype)
-    for name, values in (paper_blocks(views) | adaptive_blocks(views) | copy_blocks(views)).items():
-        record[name] = values
-    return record
+    return paper_blocks(views) | adaptive_blocks(views) | copy_blocks(views)
 
 
 def paper_blocks(views: Views) -> Blocks:

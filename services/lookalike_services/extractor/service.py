@@ -15,11 +15,10 @@ from grpc import StatusCode
 
 from lookalike import limits, metadata
 from lookalike.v1 import extractor_pb2 as pb
-from lookalike_services.core.layout import Floats, Layout, Records
-from lookalike_services.core.models import NO_MODEL, layout_for
+from lookalike_services.core.models import NO_MODEL
 from lookalike_services.extractor.decoding import WHOLE, decode
-from lookalike_services.extractor.describe import describe
-from lookalike_services.extractor.embedding.library import Library
+from lookalike_services.extractor.embedding.library import Library, Loaded
+from lookalike_services.extractor.features import features, wanted_layout
 from lookalike_services.extractor.memory import Budget
 from lookalike_services.extractor.scaling import Pixels
 from lookalike_services.extractor.thumbnail import thumbnail
@@ -50,25 +49,34 @@ class Extractor(Service):
 
     async def DescribePictures(self, request: pb.DescribePicturesRequest) -> pb.DescribePicturesResponse:
         check_limit(len(request.pictures), limits.PICTURES_PER_REQUEST, "pictures in one request")
-        model = request.model or NO_MODEL
-        features: Callable[[Pixels], Records] = describe
-        if model != NO_MODEL:
-            embed = await self._models[model].encoder(model, "pictures")
-            features = partial(_with_embedding, layout_for(model), embed)
+        layout = wanted_layout(request.layout)
+        variants = {block.model for block in layout.blocks if block.model}
+        towers = {variant: await self._models[variant].tower(variant, "pictures") for variant in variants}
         pool = self._for_queries if request.for_query else self._for_ingest
-        work = partial(_fail_alone, partial(_describe, features, self._budget, request.for_query))
-        return pb.DescribePicturesResponse(
-            layout=layout_for(model).fingerprint, descriptions=await _each(pool, work, request.pictures)
-        )
+        work = partial(_describe, partial(features, layout, towers), self._budget, request.for_query)
+        descriptions = await _each(pool, partial(_fail_alone, work), request.pictures)
+        return pb.DescribePicturesResponse(layout=layout.fingerprint, descriptions=descriptions)
+
+    async def DescribeConcepts(self, request: pb.DescribeConceptsRequest) -> pb.DescribeConceptsResponse:
+        def describe(tower: Loaded, phrase: str) -> pb.DescribeConceptsResponse.Concept:
+            concept, unread = tower.reference.concept(phrase, tower.encode)
+            return pb.DescribeConceptsResponse.Concept(packed=concept.to_bytes(), unread=unread)
+
+        return pb.DescribeConceptsResponse(concepts=await self._each_phrase(request, describe))
 
     async def EmbedPhrases(self, request: pb.EmbedPhrasesRequest) -> pb.EmbedPhrasesResponse:
+        vectors = await self._each_phrase(request, lambda tower, phrase: tower.encode(phrase).vector)
+        return pb.EmbedPhrasesResponse(vectors=np.array(vectors, "<f4").tobytes())
+
+    async def _each_phrase(
+        self, request: pb.DescribeConceptsRequest | pb.EmbedPhrasesRequest, work: Callable[[Loaded, str], T]
+    ) -> list[T]:
         check_limit(len(request.phrases), PHRASES_PER_REQUEST, "phrases in one request")
         if request.model in ("", NO_MODEL):
             raise invalid("Phrases can only be embedded by a model. Name a collection's variant.")
-        embed = await self._models[request.model].encoder(request.model, "phrases")
+        tower = await self._models[request.model].tower(request.model, "phrases")
         starts = (phrase[: limits.QUERY_CHARACTERS] for phrase in request.phrases)
-        vectors = await _each(self._for_phrases, embed, starts)
-        return pb.EmbedPhrasesResponse(vectors=np.array(vectors, "<f4").tobytes())
+        return await _each(self._for_phrases, partial(work, tower), starts)
 
     def LoadModel(self, request: pb.LoadModelRequest) -> AsyncIterator[pb.LoadModelResponse]:
         return self._models[request.model].prepare(request.model)
@@ -97,13 +105,6 @@ async def _each(pool: ThreadPoolExecutor, work: Callable[[Any], T], items: Itera
             future.cancel()
 
 
-def _with_embedding(layout: Layout, embed: Callable[[Pixels], Floats], pixels: Pixels) -> Records:
-    descriptors, record = describe(pixels), np.zeros(1, layout.dtype)
-    for block in layout.blocks:
-        record[block.name] = embed(pixels) if block.name == "embedding" else descriptors[block.name]
-    return record
-
-
 def _fail_alone(work: Callable[[pb.Picture], pb.Description], file: pb.Picture) -> pb.Description:
     try:
         return work(file)
@@ -120,7 +121,7 @@ def _fail_alone(work: Callable[[pb.Picture], pb.Description], file: pb.Picture) 
 
 
 def _describe(
-    features: Callable[[Pixels], Records], budget: Budget, for_query: bool, file: pb.Picture
+    describe: Callable[[Pixels], bytes], budget: Budget, for_query: bool, file: pb.Picture
 ) -> pb.Description:
     content, part = file.content, file.region
     check_limit(len(content), limits.PICTURE_BYTES, "bytes in the picture")
@@ -128,7 +129,7 @@ def _describe(
     picture = decode(content, region, partial(budget.holding, for_query=for_query))
     facts = {"width": picture.width, "height": picture.height, "bytes": len(content)}
     return pb.Description(
-        features=features(picture.pixels).tobytes(),
+        features=describe(picture.pixels),
         thumbnail=b"" if for_query else thumbnail(picture.pixels),
         facts=metadata.pack({**facts, "taken": picture.taken} if picture.taken else facts),
     )

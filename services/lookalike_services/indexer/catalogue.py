@@ -7,9 +7,9 @@ from collections.abc import Container
 from grpc import StatusCode
 
 from lookalike.v1 import common_pb2, indexer_pb2, storage_pb2
-from lookalike_services.core.layout import Layout
-from lookalike_services.core.models import layout_for, name_of
+from lookalike_services.core.models import is_named, name_of
 from lookalike_services.indexer import epochs, tables
+from lookalike_services.indexer.schema import Schema
 from lookalike_services.runtime.errors import ServiceError, invalid, not_found, quoted
 from lookalike_services.runtime.store import SWEEP_ENTRIES, Transaction
 
@@ -18,23 +18,21 @@ StoredCollection = storage_pb2.StoredCollection
 _NAME = re.compile(r"[^\W_][\w .-]{0,99}")
 
 
-def layout_of(collection: StoredCollection) -> Layout:
-    """The layout that this release gives the collection's pictures."""
-    return layout_for(collection.model)
-
-
 def new_prefix() -> bytes:
     return secrets.token_bytes(8)
 
 
 def public(collection: StoredCollection) -> common_pb2.Collection:
-    total = sum(collection.image_counts.values())
+    schema, counts = Schema(collection), collection.image_counts
     return common_pb2.Collection(
         name=collection.name,
         model=name_of(collection.model),
         variant=collection.model,
-        image_count=total,
-        outdated_count=total - collection.image_counts.get(layout_of(collection).fingerprint, 0),
+        next_model=name_of(collection.next_model),
+        image_count=sum(counts.values()),
+        outdated_count=sum(
+            counts[name] for name, layout in schema.in_use().items() if schema.lacking(layout)
+        ),
         sources=collection.sources,
     )
 
@@ -74,8 +72,11 @@ def existing(
     name = request.name
     check_name(name)
     found = find(transaction, name)
-    if found and not (request.exist_ok and request.model in ("", found.model, name_of(found.model))):
-        message = f"The collection {name!r} exists, with the model {found.model!r}. Use it, or another name."
+    if found and not (request.exist_ok and (not request.model or is_named(found.model, request.model))):
+        message = (
+            f"The collection {name!r} exists, with the model {found.model!r}. Use it or another name, or "
+            "change its model (change_model=, --change-model)."
+        )
         raise ServiceError(StatusCode.ALREADY_EXISTS, "COLLECTION_EXISTS", message)
     return found
 

@@ -27,7 +27,7 @@ def head(images: Images, request: pb.ReadFeedRequest) -> pb.ReadFeedResponse:
         restart=not usable,
         position=position,
         head=collection.revision,
-        layout=images.layout,
+        layout=images.schema.searched.fingerprint,
         model=collection.model,
         statistics_version=collection.fit.version,
     )
@@ -52,13 +52,14 @@ def read(transaction: Transaction, request: pb.ReadFeedRequest) -> pb.ReadFeedRe
     for revision, key in entries:
         stored = images.by_key(key)
         # A deletion's entry stays in the feed when its id is added again.
-        if stored and stored.layout == images.layout and number_key(stored.revision) == revision:
+        if stored and number_key(stored.revision) == revision:
             keys.append(key)
             features.append(images.features(stored))
             page.images.append(stored.image.SerializeToString())
-        elif not stored or stored.layout != images.layout:
+        elif not stored:
             removed.append(key)
-    page.removed_keys, page.keys, page.features = map(b"".join, (removed, keys, features))
+    page.removed_keys, page.keys = b"".join(removed), b"".join(keys)
+    page.features = images.schema.searched.records(features).tobytes()
     page.position.revision = int.from_bytes(entries[-1][0]) if len(entries) == PAGE_CHANGES else page.head
     page.position.epoch = images.collection.epochs[-1].id
     page.position.read_at = page.head if page.position.revision < page.head else 0

@@ -2,13 +2,18 @@
 
 import asyncio
 import hashlib
-from itertools import islice
+import heapq
+from collections.abc import Iterator
+from itertools import groupby, islice
+from operator import itemgetter
 
 from lookalike.v1 import storage_pb2
+from lookalike_services.core.layout import Features, Layout, Records
 from lookalike_services.core.statistics import VERSION as STATISTICS_VERSION
 from lookalike_services.core.statistics import Statistics
 from lookalike_services.indexer import catalogue, tables
 from lookalike_services.indexer.catalogue import StoredCollection
+from lookalike_services.indexer.schema import Schema
 from lookalike_services.runtime import calls
 from lookalike_services.runtime.store import Store, Transaction
 
@@ -26,8 +31,7 @@ class Fitter:
 
     async def settle(self, collection: StoredCollection) -> None:
         """Returns once the statistics are good enough to search this state of the collection."""
-        fit, layout = collection.fit, catalogue.layout_of(collection).fingerprint
-        size = collection.image_counts.get(layout, 0)
+        fit, size = collection.fit, sum(collection.image_counts.values())
         changes = collection.revision - fit.revision
         if fit.recipe == _recipe(collection) and not changes:
             return
@@ -52,7 +56,7 @@ class Fitter:
 
 
 def _recipe(collection: StoredCollection) -> str:
-    return f"{catalogue.layout_of(collection).fingerprint}.{STATISTICS_VERSION}"
+    return f"{Schema(collection).searched.fingerprint}.{STATISTICS_VERSION}"
 
 
 def _reload(transaction: Transaction, wanted: StoredCollection) -> StoredCollection | None:
@@ -63,25 +67,34 @@ def _reload(transaction: Transaction, wanted: StoredCollection) -> StoredCollect
 def _fit(transaction: Transaction, wanted: StoredCollection) -> tuple[storage_pb2.Fit, bytes | None] | None:
     """The new fit, with its statistics unless they are the stored ones. None if there is nothing to do."""
     collection = _reload(transaction, wanted)
-    layout = catalogue.layout_of(wanted)
     if not collection or (
         collection.fit.recipe == _recipe(collection) and collection.fit.revision >= wanted.revision
     ):
         return None
-    # The lowest content hashes: a random sample that does not depend on the order of adding.
-    entries = list(
-        islice(transaction.scan(tables.FEATURES, collection.prefix + layout.fingerprint.encode()), SAMPLE)
-    )
-    digest = hashlib.sha256(_recipe(collection).encode() + b"".join(key for key, _ in entries))
+    sample = _sample(transaction, collection)
+    digest = hashlib.sha256(_recipe(collection).encode() + sample.tobytes())
     fit = storage_pb2.Fit(
         version=digest.hexdigest()[:16],
         recipe=_recipe(collection),
         revision=collection.revision,
-        image_count=collection.image_counts.get(layout.fingerprint, 0),
+        image_count=sum(collection.image_counts.values()),
     )
     if fit.version == collection.fit.version:
         return fit, None
-    return fit, Statistics.fit(layout.unpack(b"".join(features for _, features in entries))).to_bytes()
+    return fit, Statistics.fit(sample).to_bytes()
+
+
+def _sample(transaction: Transaction, collection: StoredCollection) -> Records:
+    """The lowest content hashes: a random sample that does not depend on the order of adding."""
+
+    def scan(name: str, layout: Layout) -> Iterator[tuple[bytes, Features]]:
+        for content_hash, packed in transaction.scan(tables.FEATURES, collection.prefix + name.encode()):
+            yield content_hash, Features(layout, packed)
+
+    schema = Schema(collection)
+    entries = heapq.merge(*(scan(*each) for each in schema.in_use().items()), key=itemgetter(0))
+    pictures = (next(copies)[1] for _, copies in groupby(entries, itemgetter(0)))
+    return schema.searched.records(list(islice(pictures, SAMPLE)))
 
 
 def _save(

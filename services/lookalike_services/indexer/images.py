@@ -5,17 +5,26 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from typing import Self
+from typing import NamedTuple, Self
 
-from lookalike.v1 import common_pb2, extractor_pb2, indexer_pb2, storage_pb2
+from lookalike.v1 import common_pb2, indexer_pb2, storage_pb2
 from lookalike_services.core.identity import key_of
+from lookalike_services.core.layout import Features
 from lookalike_services.indexer import catalogue, epochs, tables
+from lookalike_services.indexer.schema import Schema
 from lookalike_services.indexer.validation import check_metadata
 from lookalike_services.runtime.errors import unknown_image
 from lookalike_services.runtime.store import Transaction, number_key
 
 StoredImage = storage_pb2.StoredImage
-Description = extractor_pb2.Description
+
+
+class Content(NamedTuple):
+    """All that is kept of one picture."""
+
+    features: Features
+    thumbnail: bytes
+    facts: common_pb2.Metadata
 
 
 class Images:
@@ -23,15 +32,15 @@ class Images:
         self.transaction = transaction
         self.collection = catalogue.load(transaction, name)
         self.prefix = self.collection.prefix
-        self.layout = catalogue.layout_of(self.collection).fingerprint
+        self.schema = Schema(self.collection)
 
     @classmethod
     @contextmanager
     def changing(cls, transaction: Transaction, name: str) -> Iterator[Self]:
         images = cls(transaction, name)
-        revision = images.collection.revision
+        before = copy(images.collection)
         yield images
-        if images.collection.revision != revision:
+        if images.collection != before:
             catalogue.save(transaction, images.collection)
 
     def by_key(self, key: bytes) -> StoredImage | None:
@@ -45,26 +54,30 @@ class Images:
             stored.image.thumbnail = self.transaction.require(tables.THUMBNAILS, self._content_key_of(stored))
         return stored.image
 
-    def features(self, stored: StoredImage) -> bytes:
-        return self.transaction.require(tables.FEATURES, self._content_key_of(stored))
+    def features(self, stored: StoredImage) -> Features:
+        packed = self.transaction.require(tables.FEATURES, self._content_key_of(stored))
+        return Features(self.schema.layout(stored.layout), packed)
+
+    def is_outdated(self, stored: StoredImage) -> bool:
+        return bool(self.schema.lacking(self.schema.layout(stored.layout)))
 
     def knows(self, content_hash: bytes) -> bool:
-        return len(content_hash) == 32 and self._content(self._content_key(content_hash)) is not None
-
-    def description(self, content_hash: bytes) -> Description | None:
-        """What the extractor said of this picture, if the collection holds it under any id."""
-        key = self._content_key(content_hash)
-        content = self._content(key)
-        if content is None:
-            return None
-        require = self.transaction.require
-        return Description(
-            features=require(tables.FEATURES, key),
-            thumbnail=require(tables.THUMBNAILS, key),
-            facts=content.facts,
+        """Whether the collection holds this picture under any id, with all its features."""
+        return len(content_hash) == 32 and any(
+            not self.schema.lacking(layout)
+            and self._stored(self._content_key(name, content_hash)) is not None
+            for name, layout in self.schema.in_use().items()
         )
 
-    def put(self, new: indexer_pb2.NewImage, description: Description) -> indexer_pb2.Outcome:
+    def content(self, content_hash: bytes, known: Content | None = None) -> Content | None:
+        """The best that the collection has of this picture under any id, with what is `known` besides."""
+        stored = (self._content_of(layout, content_hash) for layout in self.schema.in_use())
+        found = [content for content in (known, *stored) if content]
+        return (
+            found[0]._replace(features=self.schema.merged(each.features for each in found)) if found else None
+        )
+
+    def put(self, new: indexer_pb2.NewImage, content: Content) -> indexer_pb2.Outcome:
         """Adds or replaces the image, which names its picture by `content_hash`."""
         old = self.get(new.id)
         image = common_pb2.Image(
@@ -75,17 +88,30 @@ class Images:
             location=new.location,
         )
         given = old.given if old and not new.HasField("metadata") else new.metadata
-        stored = StoredImage(image=image, given=given, layout=self.layout)
-        self._write(stored, old, description)
+        stored = StoredImage(image=image, given=given, layout=content.features.layout.fingerprint)
+        self._write(stored, old, content.facts, content)
         if old is None:
             return indexer_pb2.OUTCOME_ADDED
         # A file that was only touched has a new version, and is the same to its owner.
-        same = (old.layout, old.image.content_hash, old.given) == (
-            self.layout,
-            new.content_hash,
-            stored.given,
-        )
-        return indexer_pb2.OUTCOME_UNCHANGED if same else indexer_pb2.OUTCOME_REPLACED
+        if (old.image.content_hash, old.given) != (new.content_hash, stored.given):
+            return indexer_pb2.OUTCOME_REPLACED
+        is_upgraded = self.is_outdated(old) and not self.is_outdated(stored)
+        return indexer_pb2.OUTCOME_UPGRADED if is_upgraded else indexer_pb2.OUTCOME_UNCHANGED
+
+    def redescribe(self, old: StoredImage, content: Content) -> None:
+        """Changes an image's features and nothing else."""
+        stored = StoredImage(image=old.image, given=old.given, layout=content.features.layout.fingerprint)
+        self._write(stored, old, content.facts, content)
+
+    def trim(self, stored: StoredImage) -> None:
+        """Drops the blocks that are no longer kept. No search read them, so the feed does not hear of it."""
+        content = self._content_of(stored.layout, stored.image.content_hash)
+        assert content
+        content = content._replace(features=self.schema.merged([content.features]))
+        self._release_content(stored)
+        stored.layout = content.features.layout.fingerprint
+        self._hold_content(stored, content)
+        self.transaction.put(tables.IMAGES, self.prefix + key_of(stored.image.id), stored)
 
     def annotate(self, update: indexer_pb2.UpdateMetadataRequest.Update) -> None:
         old = self.get(update.id)
@@ -124,27 +150,30 @@ class Images:
         content = storage_pb2.StoredContent.FromString(
             self.transaction.require(tables.CONTENTS, self._content_key_of(old))
         )
-        self._write(
-            StoredImage(image=image, given=given, layout=old.layout), old, Description(facts=content.facts)
-        )
+        self._write(StoredImage(image=image, given=given, layout=old.layout), old, content.facts)
 
-    def _write(self, stored: StoredImage, old: StoredImage | None, description: Description) -> None:
+    def _write(
+        self,
+        stored: StoredImage,
+        old: StoredImage | None,
+        facts: common_pb2.Metadata,
+        content: Content | None = None,
+    ) -> None:
         """Fills in the image's metadata and stores it, unless it is the same as the old one."""
         image = stored.image
-        fields = dict(description.facts.fields)
+        fields = dict(facts.fields)
         if image.source:
             fields["folder"] = common_pb2.Value(text=posixpath.dirname(image.id))
         image.ClearField("metadata")
         image.MergeFrom(common_pb2.Image(metadata=fields | dict(stored.given.fields)))
         if old and (old.image, old.given, old.layout) == (image, stored.given, stored.layout):
             return
-        self._hold_content(stored, description)
+        self._hold_content(stored, content)
         if old:
             self._release(old)
         key = key_of(image.id)
         stored.revision = self._record_change(key)
         self.transaction.put(tables.IMAGES, self.prefix + key, stored)
-        self.collection.image_counts[stored.layout] += 1
 
     def _record_change(self, key: bytes) -> int:
         epochs.enter(self.collection)
@@ -152,19 +181,25 @@ class Images:
         self.transaction.put(tables.FEED, self.prefix + number_key(self.collection.revision), key)
         return self.collection.revision
 
-    def _hold_content(self, stored: StoredImage, description: Description) -> None:
+    def _hold_content(self, stored: StoredImage, content: Content | None) -> None:
         key = self._content_key_of(stored)
-        content = self._content(key)
-        if content is None:
-            content = storage_pb2.StoredContent(facts=description.facts)
-            self.transaction.put(tables.FEATURES, key, description.features)
-            self.transaction.put(tables.THUMBNAILS, key, description.thumbnail)
-        content.references += 1
-        self.transaction.put(tables.CONTENTS, key, content)
+        held = self._stored(key)
+        if held is None:
+            assert content
+            held = storage_pb2.StoredContent(facts=content.facts)
+            self.collection.layouts[stored.layout] = content.features.layout.text
+            self.transaction.put(tables.FEATURES, key, content.features.packed)
+            self.transaction.put(tables.THUMBNAILS, key, content.thumbnail)
+        held.references += 1
+        self.collection.image_counts[stored.layout] += 1
+        self.transaction.put(tables.CONTENTS, key, held)
 
     def _release(self, old: StoredImage) -> None:
-        """Drops what an image held: its feed entry, its count, and its picture if no other has that."""
         self.transaction.delete(tables.FEED, self.prefix + number_key(old.revision))
+        self._release_content(old)
+
+    def _release_content(self, old: StoredImage) -> None:
+        """Drops an image's count, and its picture if no other has that."""
         self.collection.image_counts[old.layout] -= 1
         key = self._content_key_of(old)
         content = storage_pb2.StoredContent.FromString(self.transaction.require(tables.CONTENTS, key))
@@ -175,11 +210,18 @@ class Images:
             for table in (tables.CONTENTS, tables.FEATURES, tables.THUMBNAILS):
                 self.transaction.delete(table, key)
 
-    def _content(self, key: bytes) -> storage_pb2.StoredContent | None:
+    def _content_of(self, layout: str, content_hash: bytes) -> Content | None:
+        key, require = self._content_key(layout, content_hash), self.transaction.require
+        if (stored := self._stored(key)) is None:
+            return None
+        features = Features(self.schema.layout(layout), require(tables.FEATURES, key))
+        return Content(features, require(tables.THUMBNAILS, key), stored.facts)
+
+    def _stored(self, key: bytes) -> storage_pb2.StoredContent | None:
         return self.transaction.load(tables.CONTENTS, key, storage_pb2.StoredContent)
 
-    def _content_key(self, content_hash: bytes) -> bytes:
-        return self.prefix + self.layout.encode() + content_hash
+    def _content_key(self, layout: str, content_hash: bytes) -> bytes:
+        return self.prefix + layout.encode() + content_hash
 
     def _content_key_of(self, stored: StoredImage) -> bytes:
-        return self.prefix + stored.layout.encode() + stored.image.content_hash
+        return self._content_key(stored.layout, stored.image.content_hash)

@@ -15,7 +15,7 @@ from lookalike.v1.storage_pb2 import CollectionsChunk as Chunk
 from lookalike.v1.storage_pb2 import StoredCollection
 from lookalike_services.indexer import catalogue, epochs, tables
 from lookalike_services.runtime.errors import ServiceError, invalid, not_found, quoted, unmet
-from lookalike_services.runtime.store import FORMAT, Store, Transaction
+from lookalike_services.runtime.store import READABLE_FORMATS, Store, Transaction
 
 _KEY_BYTES = 256  # well above any table's, and below LMDB's limit
 
@@ -73,7 +73,7 @@ def _parse(request: RestoreCollectionsRequest) -> Chunk:
 def _chosen(first: Chunk, only: Collection[str]) -> list[StoredCollection]:
     if not first.HasField("catalogue"):
         raise _bad("lacks its first chunk")
-    if first.catalogue.format != FORMAT:
+    if first.catalogue.format not in READABLE_FORMATS:
         raise _too_new(f"a store of format {first.catalogue.format}")
     found = {collection.name: collection for collection in first.catalogue.collections}
     if missing := set(only) - found.keys():
@@ -83,8 +83,8 @@ def _chosen(first: Chunk, only: Collection[str]) -> list[StoredCollection]:
     for collection in chosen:
         catalogue.check_name(collection.name)
         try:
-            catalogue.layout_of(collection)
-        except ValueError:
+            catalogue.public(collection)  # which reads its models and its layouts
+        except (KeyError, TypeError, ValueError):
             raise _too_new(f"a collection with the model {quoted(collection.model)}") from None
     return chosen
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from lookalike import limits
 from lookalike.v1 import indexer_pb2 as pb
 from lookalike.v1.extractor_pb2 import LoadModelRequest, LoadModelResponse
-from lookalike_services.core.models import DEFAULT_MODEL, NO_MODEL
-from lookalike_services.indexer import backup, catalogue, feed, homes, ingest, sources, tables
+from lookalike_services.core.models import DEFAULT_MODEL, NO_MODEL, is_named
+from lookalike_services.indexer import backup, catalogue, feed, homes, ingest, model_change, sources, tables
 from lookalike_services.indexer.fitting import Fitter
 from lookalike_services.indexer.images import Images, StoredImage
 from lookalike_services.indexer.intake import Intake
 from lookalike_services.indexer.restore import Restorer
 from lookalike_services.runtime import calls, paging
-from lookalike_services.runtime.errors import check_limit, unknown_image
+from lookalike_services.runtime.errors import check_limit, invalid, unknown_image
 from lookalike_services.runtime.peers import Peers
 from lookalike_services.runtime.service import Service
 from lookalike_services.runtime.settings import Settings
@@ -92,6 +92,28 @@ class Indexer(Service):
 
         return await self._store.write_once(ticket_of(request), pb.DeleteCollectionResponse, delete)
 
+    async def BeginModelChange(
+        self, request: pb.BeginModelChangeRequest
+    ) -> AsyncIterator[pb.BeginModelChangeResponse]:
+        if not request.model:
+            raise invalid(f"Name the model to change to, such as {DEFAULT_MODEL!r}.")
+        with self._store.reading() as transaction:
+            found = catalogue.load(transaction, request.collection)
+        # A name keeps the precision that was chosen for it, so that a change goes on where it stopped.
+        known = (model for model in (found.next_model, found.model) if is_named(model, request.model))
+        variant = next(known, request.model)
+        if variant != NO_MODEL:
+            async for news in self.peers.receive_all(LoadModelRequest(model=variant), LoadModelResponse):
+                if news.HasField("progress"):
+                    yield pb.BeginModelChangeResponse(progress=news.progress)
+                variant = news.variant or variant
+        await self._store.write(partial(model_change.begin, name=request.collection, variant=variant))
+
+    def FinishModelChange(
+        self, request: pb.FinishModelChangeRequest
+    ) -> AsyncIterator[pb.FinishModelChangeResponse]:
+        return model_change.Finishing(self._store, self.peers, request).run()
+
     async def SwapCollection(self, request: pb.SwapCollectionRequest) -> pb.SwapCollectionResponse:
         def swap(transaction: Transaction) -> pb.SwapCollectionResponse:
             collection = catalogue.swap(transaction, request.collection, request.replacement)
@@ -123,7 +145,7 @@ class Indexer(Service):
                 stored = images.get(entry.id)
                 if stored is None:
                     response.missing.append(entry.id)
-                elif (stored.image.version, stored.layout) != (entry.version, images.layout):
+                elif stored.image.version != entry.version or images.is_outdated(stored):
                     response.stale.append(entry.id)
                 if images.knows(entry.content_hash):
                     response.known_content.append(entry.id)

@@ -11,7 +11,7 @@ from lookalike_services.retrieval.replica.snapshot import Snapshot
 def groups(snapshot: Snapshot) -> list[Rows]:
     """The live rows of each group of two or more, largest group first."""
     keys = snapshot.columns["keys"]
-    rows = np.flatnonzero(snapshot.live)
+    rows = np.flatnonzero(snapshot.having(*copies.BLOCKS))
     rows = rows[np.argsort(keys[rows])]  # so that replicas agree, however their rows came to be ordered
     originals = copies.originals(snapshot.columns["signatures"], snapshot.columns["features"], rows)
     snapshot.files["features"].release()

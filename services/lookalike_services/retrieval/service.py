@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from lookalike.v1 import retrieval_pb2 as pb
-from lookalike_services.retrieval import checking, duplicates, resolving, step
+from lookalike_services.retrieval import checking, duplicates, notes, resolving, step
 from lookalike_services.retrieval.language.vocabulary import TERMS
 from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.ranking import shortlist
@@ -59,9 +59,8 @@ class Retrieval(Service):
         checking.check(request)
         snapshot, stale = await self._replicas.snapshot(request.collection)
         resolved = await resolving.resolve(request, snapshot, self.peers)
-        response = await self._compute(lambda: step.search(snapshot, self._query(resolved, snapshot)))
-        response.stale = stale
-        return response
+        query = await self._query(resolved, snapshot)
+        return notes.with_staleness(await self._compute(lambda: step.search(snapshot, query)), stale)
 
     def StreamSearch(
         self, requests: AsyncIterator[pb.StreamSearchRequest]
@@ -94,15 +93,16 @@ class Retrieval(Service):
         search = request.search if is_first else request.resolved.search
         snapshot, stale = await self._replicas.snapshot(search.collection)
         resolved = await resolving.resolve(search, snapshot, self.peers) if is_first else request.resolved
-        response = await self._compute(lambda: step.step(snapshot, self._query(resolved, snapshot), request))
-        response.page.stale = stale
+        query = await self._query(resolved, snapshot)
+        response = await self._compute(lambda: step.step(snapshot, query, request))
+        notes.with_staleness(response.page, stale)
         if is_first:
             response.resolved.CopyFrom(resolved)
         return response
 
     async def ScoreImages(self, request: pb.ScoreImagesRequest) -> AsyncIterator[pb.ScoreImagesResponse]:
         snapshot, _ = await self._replicas.snapshot(request.resolved.search.collection)
-        batches = step.all_scores(snapshot, self._query(request.resolved, snapshot), request.marks)
+        batches = step.all_scores(snapshot, await self._query(request.resolved, snapshot), request.marks)
         while scores := await self._compute(lambda: next(batches, None)):
             yield pb.ScoreImagesResponse(scores=scores)
 
@@ -122,8 +122,8 @@ class Retrieval(Service):
 
         return await self._compute(find)
 
-    def _query(self, resolved: pb.ResolvedQuery, snapshot: Snapshot) -> Query:
-        return Query.read(resolved, snapshot, self.settings.exact_up_to)
+    async def _query(self, resolved: pb.ResolvedQuery, snapshot: Snapshot) -> Query:
+        return await resolving.read(resolved, snapshot, self.peers, self.settings.exact_up_to)
 
     async def _compute(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._workers, work)

@@ -7,8 +7,9 @@ import numpy as np
 
 from lookalike import limits
 from lookalike.v1 import retrieval_pb2 as pb
+from lookalike_services.retrieval import notes
 from lookalike_services.retrieval.query import Query
-from lookalike_services.retrieval.ranking import adaptive, paper
+from lookalike_services.retrieval.ranking import adaptive, paper, regions
 from lookalike_services.retrieval.ranking.ranking import NO_MARKS, Marks, Ranking
 from lookalike_services.retrieval.ranking.selection import allowed
 from lookalike_services.retrieval.replica.snapshot import Snapshot
@@ -17,8 +18,8 @@ from lookalike_services.runtime.errors import unknown_image
 
 def search(snapshot: Snapshot, query: Query) -> pb.SearchResponse:
     if query.search.method == pb.METHOD_ADAPTIVE:
-        return _page(snapshot, query, adaptive.rank(snapshot, query, NO_MARKS))
-    return _page(snapshot, query, paper.page(snapshot, query, paper.search(snapshot, query)))
+        return _page(snapshot, query, adaptive.rank(snapshot, query, NO_MARKS), NO_MARKS)
+    return _page(snapshot, query, paper.page(snapshot, query, paper.search(snapshot, query)), NO_MARKS)
 
 
 def step(snapshot: Snapshot, query: Query, request: pb.StepRequest) -> pb.StepResponse:
@@ -34,7 +35,7 @@ def step(snapshot: Snapshot, query: Query, request: pb.StepRequest) -> pb.StepRe
         response.database.ids.extend(image.id for image in snapshot.images(database.rows))
         response.database.scores.extend(database.scores.tolist())
         page = paper.page(snapshot, query, database)
-    response.page.CopyFrom(_page(snapshot, query, page))
+    response.page.CopyFrom(_page(snapshot, query, page, marks))
     response.finished = bool(
         np.isin(page.rows, marks.relevant, kind="sort").all()
     )  # true of an empty page too
@@ -64,9 +65,7 @@ def _locate(snapshot: Snapshot, marks: pb.Marks) -> tuple[Marks, list[str]]:
 def _revised_database(snapshot: Snapshot, query: Query, request: pb.StepRequest, marks: Marks) -> Ranking:
     if request.HasField("search"):
         if query.words is None and not len(query.examples):  # a session started from marks alone
-            query = replace(
-                query, examples=snapshot.gather("features", marks.relevant[: limits.PICTURES_PER_REQUEST])
-            )
+            query = replace(query, examples=snapshot.records(marks.relevant[: limits.PICTURES_PER_REQUEST]))
         database = paper.search(snapshot, query)
         if not request.required_ids:
             return database
@@ -79,9 +78,20 @@ def _revised_database(snapshot: Snapshot, query: Query, request: pb.StepRequest,
     return paper.revise(snapshot, query, database, marks, describe=query.search.method == pb.METHOD_PAPER)
 
 
-def _page(snapshot: Snapshot, query: Query, ranking: Ranking) -> pb.SearchResponse:
+def _page(snapshot: Snapshot, query: Query, ranking: Ranking, marks: Marks) -> pb.SearchResponse:
     weighting = [pb.Degree(name=name, value=share) for name, share in ranking.weighting.items()]
-    page = pb.SearchResponse(understood=query.understood, weighting=weighting)
+    # The papers score examples by distance and rounds by votes.
+    are_memberships = query.search.method == pb.METHOD_ADAPTIVE or not (
+        len(query.examples) or len(marks.relevant)
+    )
+    page = pb.SearchResponse(
+        understood=query.understood,
+        weighting=weighting,
+        notes=notes.of_page(snapshot, query, ranking, are_memberships),
+    )
+    places = {
+        name: boxes.round(3).tolist() for name, boxes in regions.places(snapshot, query, ranking).items()
+    }
     explanation = {name: values.tolist() for name, values in ranking.explanation.items()}
     images = snapshot.packed_images(ranking.rows)
     for position, (image, score) in enumerate(zip(images, ranking.scores.tolist(), strict=True)):
@@ -89,4 +99,7 @@ def _page(snapshot: Snapshot, query: Query, ranking: Ranking) -> pb.SearchRespon
         hit.image.MergeFromString(image)
         for name, values in explanation.items():
             hit.explanation.add(name=name, value=values[position])
+        for name, boxes in places.items():
+            region = hit.regions[name]
+            region.left, region.top, region.right, region.bottom = boxes[position]
     return page

@@ -43,10 +43,14 @@ def check_limit(size: int, limit: int, what: str) -> None:
         raise invalid(f"Too many {what}: {size:,}, where the limit is {limit:,}.", "LIMIT_EXCEEDED")
 
 
+def mixed_releases(service: str) -> ServiceError:
+    message = f"The {service} service runs another release, with other features. Finish the upgrade."
+    return ServiceError(StatusCode.UNAVAILABLE, "MIXED_RELEASES", message)
+
+
 def check_layout(theirs: str, ours: str, service: str) -> None:
     if theirs != ours:
-        message = f"The {service} service runs another release, with other features. Finish the upgrade."
-        raise ServiceError(StatusCode.UNAVAILABLE, "MIXED_RELEASES", message)
+        raise mixed_releases(service)
 
 
 def quoted(text: str) -> str:

@@ -23,7 +23,11 @@ from lookalike_services.runtime.errors import ServiceError, StartupError, check_
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)
 
-FORMAT = 1
+FORMAT = 2
+READABLE_FORMATS = (1, 2)
+"""Format 2 only adds to format 1, so that needs no rewriting. It is marked, since an older release would hide
+whatever is added."""
+
 MAP_BYTES = 1 << 41  # address space, not disk; growing a map under live readers is unsafe
 SWEEP_ENTRIES = 5000  # deleted in one transaction, so that other writes get their turn
 
@@ -179,10 +183,10 @@ def _check_format(folder: Path) -> None:
     """The version lies beside the store, so that a newer one is refused without being opened."""
     file = folder / "format"
     found = file.read_text(errors="replace").strip() if file.exists() else ""
-    if not found:
-        file.write_text(f"{FORMAT}\n")
-    elif found != str(FORMAT):
+    if found not in ("", *map(str, READABLE_FORMATS)):
         raise StartupError(
-            f"The store in {folder} has format {found}, and this release reads format {FORMAT}. "
+            f"The store in {folder} has format {found}, and this release reads up to format {FORMAT}. "
             "Nothing was changed. Upgrade lookalike."
         )
+    if found != str(FORMAT):
+        file.write_text(f"{FORMAT}\n")

@@ -12,6 +12,7 @@ from lookalike.results import CollectionInfo, Duplicates, Hits, Image, Needed, R
 from lookalike.uploads import NewImage, PictureFile
 from lookalike.v1 import common_pb2, indexer_pb2, retrieval_pb2, session_pb2
 
+from . import models
 from .indexing import Folder, index_folder
 from .ingest import Ingest, Progress
 from .primitives import Sized, each, off_loop
@@ -61,15 +62,37 @@ class Collection(Sized):
         *,
         force: bool = False,
         moved_from: Folder | None = None,
+        change_model: str | None = None,
         progress: Progress | None = None,
     ) -> Report:
         """Adds the new and changed pictures under a folder, with their relative paths as ids.
 
         `prune` then removes the images whose files are gone, but refuses if most are, unless `force` is set.
         `moved_from` is where the folder was when it was last indexed: its images keep their ids.
+        `change_model` moves the whole collection to that model, with this folder's files as its originals.
         """
         ingest = Ingest(self._transport, self.name, progress)
-        return await index_folder(ingest, folder, prune, force, moved_from)
+        await index_folder(ingest, folder, prune, force, moved_from, change_model)
+        return ingest.report if change_model is None else await self._finish_change(ingest, change_model)
+
+    async def change_model(self, model: str, *, progress: Progress | None = None) -> Report:
+        """Moves the collection to another model without its originals, by describing the thumbnails.
+
+        Ids, metadata and sessions stay, and searches work throughout. If it is interrupted, call it again.
+        The images then count as stale, and adding them again describes their originals.
+        """
+        await models.begin_change(self._transport, self.name, model)
+        return await self._finish_change(Ingest(self._transport, self.name, progress), model)
+
+    async def _finish_change(self, ingest: Ingest, model: str) -> Report:
+        report = ingest.report
+
+        def show(done: int, total: int) -> None:
+            report.from_thumbnails = done
+            ingest.progress(report, report.done + total - done)
+
+        self.model = (await models.finish_change(self._transport, self.name, model, show)).collection.model
+        return report
 
     async def check_versions(self, versions: Mapping[str, str]) -> Needed:
         """Says which of `{id: version}` are missing or stale. A version is any tag, such as an ETag."""

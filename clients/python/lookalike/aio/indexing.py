@@ -7,11 +7,12 @@ from lookalike import errors, folders
 from lookalike.arguments import per_request
 from lookalike.names import to_text
 from lookalike.pruning import Pruning
-from lookalike.results import Failure, Report
+from lookalike.results import Failure
 from lookalike.sources import Sources
 from lookalike.v1 import common_pb2
 from lookalike.v1 import indexer_pb2 as pb
 
+from . import models
 from .ingest import Ingest
 from .primitives import off_loop
 from .transport import request_id
@@ -20,8 +21,13 @@ Folder = str | os.PathLike[str]
 
 
 async def index_folder(
-    ingest: Ingest, folder: Folder, prune: bool, force: bool, moved_from: Folder | None
-) -> Report:
+    ingest: Ingest,
+    folder: Folder,
+    prune: bool,
+    force: bool,
+    moved_from: Folder | None,
+    change_model: str | None,
+) -> None:
     if force and not prune:
         raise errors.InvalidInputError("`force` is for pruning. Add prune=True.", "INVALID_ARGUMENT")
     path = await off_loop(folders.absolute, folder)
@@ -32,13 +38,14 @@ async def index_folder(
     library = Sources(known).library_of(path)
     if not (force and library):  # a folder that is gone for good can still be pruned
         await off_loop(folders.locate, path)
+    if change_model is not None:  # only now, so that a wrong path begins no change
+        await models.begin_change(ingest.transport, ingest.collection, change_model)
     scan = await off_loop(folders.Scan, path, library or path)
     if not await off_loop(Sources(known).cover, scan.versions):
         known.append(await _claim(ingest, path))
     await _add(ingest, scan, Sources(known))
     if prune:
         await _prune(ingest, Pruning(path, scan, {source.name for source in known}), force)
-    return ingest.report
 
 
 async def _sources(ingest: Ingest) -> list[common_pb2.Source]:

@@ -26,7 +26,7 @@ class Ingest:
         self.transport = transport
         self.collection = collection
         self.report = Report()
-        self._progress = progress or (lambda report, total: None)
+        self.progress = progress or (lambda report, total: None)
         self._sent: set[bytes] = set()
 
     async def one(self, image: NewImage) -> str:
@@ -43,10 +43,10 @@ class Ingest:
         def note(image: NewImage, error: errors.LookalikeError) -> None:
             self.report.failed.append(Failure(image.identify(), str(error)))
 
-        self._progress(self.report, total)
+        self.progress(self.report, total)
         async for result in self._send(images, note):
             self.report.count([result])
-            self._progress(self.report, total)
+            self.progress(self.report, total)
         return self.report
 
     async def needed(self, versions: Mapping[str, str]) -> Needed:

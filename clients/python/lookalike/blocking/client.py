@@ -48,7 +48,7 @@ class Client:
         exist_ok: bool = False,
         progress: ModelProgress | None = None,
     ) -> Collection:
-        """Makes a collection, by default with the model "siglip". "none" needs no download.
+        """Makes a collection, by default with the model "siglip2". "none" needs no download.
 
         A model's first use downloads it, for however long that takes, and shows that on standard error or
         tells `progress`. With `exist_ok`, an existing collection is returned, unless `model` names another

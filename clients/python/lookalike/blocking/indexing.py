@@ -8,11 +8,12 @@ from lookalike import errors, folders
 from lookalike.arguments import per_request
 from lookalike.names import to_text
 from lookalike.pruning import Pruning
-from lookalike.results import Failure, Report
+from lookalike.results import Failure
 from lookalike.sources import Sources
 from lookalike.v1 import common_pb2
 from lookalike.v1 import indexer_pb2 as pb
 
+from . import models
 from .ingest import Ingest
 from .primitives import off_loop
 from .transport import request_id
@@ -21,8 +22,13 @@ Folder = str | os.PathLike[str]
 
 
 def index_folder(
-    ingest: Ingest, folder: Folder, prune: bool, force: bool, moved_from: Folder | None
-) -> Report:
+    ingest: Ingest,
+    folder: Folder,
+    prune: bool,
+    force: bool,
+    moved_from: Folder | None,
+    change_model: str | None,
+) -> None:
     if force and not prune:
         raise errors.InvalidInputError("`force` is for pruning. Add prune=True.", "INVALID_ARGUMENT")
     path = off_loop(folders.absolute, folder)
@@ -33,13 +39,14 @@ def index_folder(
     library = Sources(known).library_of(path)
     if not (force and library):  # a folder that is gone for good can still be pruned
         off_loop(folders.locate, path)
+    if change_model is not None:  # only now, so that a wrong path begins no change
+        models.begin_change(ingest.transport, ingest.collection, change_model)
     scan = off_loop(folders.Scan, path, library or path)
     if not off_loop(Sources(known).cover, scan.versions):
         known.append(_claim(ingest, path))
     _add(ingest, scan, Sources(known))
     if prune:
         _prune(ingest, Pruning(path, scan, {source.name for source in known}), force)
-    return ingest.report
 
 
 def _sources(ingest: Ingest) -> list[common_pb2.Source]:

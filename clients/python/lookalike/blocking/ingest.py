@@ -27,7 +27,7 @@ class Ingest:
         self.transport = transport
         self.collection = collection
         self.report = Report()
-        self._progress = progress or (lambda report, total: None)
+        self.progress = progress or (lambda report, total: None)
         self._sent: set[bytes] = set()
 
     def one(self, image: NewImage) -> str:
@@ -44,10 +44,10 @@ class Ingest:
         def note(image: NewImage, error: errors.LookalikeError) -> None:
             self.report.failed.append(Failure(image.identify(), str(error)))
 
-        self._progress(self.report, total)
+        self.progress(self.report, total)
         for result in self._send(images, note):
             self.report.count([result])
-            self._progress(self.report, total)
+            self.progress(self.report, total)
         return self.report
 
     def needed(self, versions: Mapping[str, str]) -> Needed:

@@ -14,6 +14,7 @@ from lookalike.cli import (
     duplicates,
     evaluate,
     index,
+    query,
     refine,
     search,
     sessions,
@@ -36,8 +37,8 @@ app = typer.Typer(
 )
 app.command(epilog=demo.EXAMPLES)(demo.demo)
 app.command(epilog=index.EXAMPLES)(index.index)
-app.command(epilog=search.EXAMPLES)(search.search)
-app.command(epilog=refine.EXAMPLES)(refine.refine)
+app.command(cls=query.WordsCommand, epilog=search.EXAMPLES)(search.search)
+app.command(cls=query.WordsCommand, epilog=refine.EXAMPLES)(refine.refine)
 app.command(epilog=ui.EXAMPLES)(ui.ui)
 app.command(epilog=duplicates.EXAMPLES)(duplicates.duplicates)
 app.command("eval", epilog=evaluate.EXAMPLES)(evaluate.evaluate)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from lookalike import CollectionInfo
 from lookalike.cli import options
 from lookalike.cli.terminal import counted, print_json, print_table, remark, say
 
@@ -34,8 +35,19 @@ def list_collections(context: typer.Context, as_json: options.Json = False) -> N
         rows = [(info.name, f"{info.image_count:,}", info.model, ", ".join(info.sources)) for info in found]
         print_table(("name", "images", "model", "folders"), rows, "<><<")
     for info in found:
-        if info.outdated_count:
-            remark(f"{info.name}: {info.outdated_count:,} images are left out until they are indexed again.")
+        remark_on_upgrade(info)
+
+
+def remark_on_upgrade(info: CollectionInfo) -> None:
+    if info.next_model:
+        remark(
+            f"{info.name}: its change of model is unfinished. Index with --change-model {info.next_model}."
+        )
+    elif info.outdated_count:
+        remark(
+            f"{info.name}: {counted(info.outdated_count, 'image')} can be searched better. Index their "
+            "folders again, which adds the features that they lack or have only from a thumbnail."
+        )
 
 
 @app.command(epilog=options.examples("collections swap tiles tiles-rebuilt"))

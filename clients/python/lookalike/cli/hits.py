@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from lookalike.sheets import Panel
 
 
-def warn_if_stale(hits: Hits) -> None:
-    if hits.stale:
-        remark("The indexer is down, so recent changes may be missing.")
+def print_notes(hits: Hits) -> None:
+    for note in hits.notes:
+        remark(f"Note: {note.message}")
 
 
 def print_hits(hits: Hits, ticked: Container[str] = ()) -> None:
-    warn_if_stale(hits)
+    print_notes(hits)
     if not hits:
         say("No images found.")
         return
@@ -40,7 +40,13 @@ def print_hits(hits: Hits, ticked: Container[str] = ()) -> None:
 
 
 def hits_as_json(hits: Hits) -> dict[str, Any]:
-    return {"understood": hits.understood, "stale": hits.stale, "hits": [asdict(hit) for hit in hits]}
+    notes = [asdict(note) for note in hits.notes]
+    return {
+        "understood": hits.understood,
+        "stale": hits.stale,
+        "notes": notes,
+        "hits": [asdict(hit) for hit in hits],
+    }
 
 
 def image_as_json(image: Image) -> dict[str, Any]:
@@ -51,7 +57,13 @@ def draw_hits(path: Path, collection: Collection, hits: Hits, note: str, ticked:
     from lookalike import sheets
 
     tiles = sheets.hit_tiles(collection, hits, ticked)
-    _save(path, sheets.Panel(hits.understood, f"{collection.name}: {note}", tiles), len(hits))
+    _save(
+        path,
+        sheets.Panel(
+            hits.understood, f"{collection.name}: {note}", tiles, [each.message for each in hits.notes]
+        ),
+        len(hits),
+    )
 
 
 def draw_images(path: Path, collection: Collection, ids: Sequence[str], title: str, note: str) -> None:

@@ -8,12 +8,14 @@ import typer
 
 from lookalike import Collection, Report, folders
 from lookalike.cli import options
+from lookalike.cli.collections import remark_on_upgrade
 from lookalike.cli.terminal import print_json, progress_bar, remark, say
 
 EXAMPLES = options.examples(
     "index ~/Pictures",
     "index ~/Pictures --prune",
     "index /mnt/photos --moved-from ~/Pictures",
+    "index ~/Pictures --change-model siglip2",
     "index scans/tiles -c tiles --model none",
 )
 
@@ -23,6 +25,9 @@ def index(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Its subfolders are indexed too.")],
     name: options.CollectionName = options.DEFAULT_COLLECTION,
     model: options.Model = None,
+    change_model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Move the collection to this model. It stays in use.")
+    ] = None,
     prune: Annotated[bool, typer.Option("--prune", help="Remove the images whose files are gone.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Prune even if most of the files are gone.")] = False,
     moved_from: Annotated[
@@ -36,18 +41,26 @@ def index(
     """
     if force and not prune:
         context.fail("--force is for pruning. Add --prune.")
-    if moved_from or (force and not folder.is_dir()):
-        collection = options.open_client(context).collection(name)
+    if model and change_model:
+        context.fail("--model is for a new collection, and --change-model for one that exists. Give one.")
+    if moved_from or change_model or (force and not folder.is_dir()):
+        collection = options.open_collection(context, name)
     else:
         folder = folders.locate(folder)  # first, so that a wrong path makes no collection
         collection = options.open_client(context).create_collection(name, model=model, exist_ok=True)
-    report = add_folder(collection, folder, prune, force, moved_from)
+    report = add_folder(collection, folder, prune, force, moved_from, change_model)
     if as_json:
         print_json({"collection": name, **asdict(report)})
     else:
-        counts = f"{report.added:,} added, {report.unchanged:,} unchanged, {report.skipped:,} skipped"
+        upgraded = f"{report.upgraded:,} upgraded, " if report.upgraded else ""
+        counts = (
+            f"{report.added:,} added, {upgraded}{report.unchanged:,} unchanged, {report.skipped:,} skipped"
+        )
         removed = f", {report.removed:,} removed" if prune else ""
         say(f"{name}: {counts}, {len(report.failed):,} failed{removed}.")
+        if change_model:
+            say(f"{name} now has the model {collection.model}.")
+    remark_on_upgrade(collection.info())
     raise typer.Exit(1 if report.failed else 0)
 
 
@@ -57,6 +70,7 @@ def add_folder(
     prune: bool = False,
     force: bool = False,
     moved_from: Path | None = None,
+    change_model: str | None = None,
 ) -> Report:
     """`Collection.add_folder`, with a progress bar and a line for each file that failed."""
     with progress_bar("Indexing") as show:
@@ -65,10 +79,11 @@ def add_folder(
             prune,
             force=force,
             moved_from=moved_from,
+            change_model=change_model,
             progress=lambda report, total: show(report.done, total),
         )
     for failure in report.failed:
         remark(f"Failed {failure.id}: {failure.reason}")
-    if not report.done:
+    if report.done == report.from_thumbnails:
         remark(f"There are no pictures in {folder}.")
     return report

@@ -39,7 +39,9 @@ CollectionName = Annotated[
 ]
 Model = Annotated[
     str | None,
-    typer.Option("--model", metavar="NAME", help="A new collection's: siglip (the default) or none."),
+    typer.Option(
+        "--model", metavar="NAME", help="A new collection's: siglip2 (the default), siglip or none."
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Sheet = Annotated[

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from lookalike.cli.completion import query_words
 from lookalike.cli.where import read_filter
@@ -46,6 +47,23 @@ MinScore = Annotated[
 _SUBJECTS = ("words", "text", "images", "likes")
 _CONDITIONS = ("region", "where", "group_by", "excluded", "min_score")
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
+_EXCLUDED_WORD = re.compile(r'-(?:[^\W\d_]{2}|[^\x00-\x7f]|["(])')
+
+
+class WordsCommand(TyperCommand):
+    """Takes `-horses` for a word to leave out, and not for the short options -h, -o and so on."""
+
+    def parse_args(self, context: Any, args: list[str]) -> list[str]:
+        values = {
+            name: 0 if getattr(each, "is_flag", True) else each.nargs
+            for each in self.params
+            for name in each.opts
+        }
+        marked, owed = [], 0
+        for arg in args:
+            marked.append(f" {arg}" if not owed and _EXCLUDED_WORD.match(arg) else arg)
+            owed = owed - 1 if owed else values.get(arg, 0)
+        return super().parse_args(context, marked)
 
 
 def read(context: typer.Context, may_be_empty: bool = False) -> Query:

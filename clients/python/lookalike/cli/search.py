@@ -3,13 +3,14 @@
 import typer
 
 from lookalike.cli import listing, options, query
-from lookalike.cli.hits import draw_hits, hits_as_json, print_hits, warn_if_stale
+from lookalike.cli.hits import draw_hits, hits_as_json, print_hits, print_notes
 from lookalike.cli.terminal import print_json, remark
 
 EXAMPLES = options.examples(
     "search coarse and high contrast",
     'search "(fine or directional) and not low contrast" --min-score 0.5 --json',
     'search beach and not people --where "taken>=2020" --where folder=Trips',
+    "search animals -horses --sheet animals.png",
     "search --image bus.jpg --sheet buses.png",
     "search --like buses/300.jpg --method paper -n 10",
     "search --image bus.jpg --paths -0 | xargs -0 cp -t buses",
@@ -48,7 +49,7 @@ def search(
         return
     remark(f"Understood as: {hits.understood}")
     if bare:
-        warn_if_stale(hits)
+        print_notes(hits)
         bare.print(hits)
     else:
         print_hits(hits)

@@ -151,7 +151,7 @@ def _page(session: aio.Session) -> Response:
         | {
             "version": _version(session),
             "hits": list(session.hits),
-            "stale": session.hits.stale,
+            "notes": session.hits.notes,
             "relevant": session.relevant,
             "irrelevant": session.irrelevant,
             "finished": session.finished,

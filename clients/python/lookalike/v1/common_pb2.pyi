@@ -7,20 +7,22 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Collection(_message.Message):
-    __slots__ = ("name", "model", "image_count", "outdated_count", "sources", "variant")
+    __slots__ = ("name", "model", "image_count", "outdated_count", "sources", "variant", "next_model")
     NAME_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     IMAGE_COUNT_FIELD_NUMBER: _ClassVar[int]
     OUTDATED_COUNT_FIELD_NUMBER: _ClassVar[int]
     SOURCES_FIELD_NUMBER: _ClassVar[int]
     VARIANT_FIELD_NUMBER: _ClassVar[int]
+    NEXT_MODEL_FIELD_NUMBER: _ClassVar[int]
     name: str
     model: str
     image_count: int
     outdated_count: int
     sources: _containers.RepeatedCompositeFieldContainer[Source]
     variant: str
-    def __init__(self, name: _Optional[str] = ..., model: _Optional[str] = ..., image_count: _Optional[int] = ..., outdated_count: _Optional[int] = ..., sources: _Optional[_Iterable[_Union[Source, _Mapping]]] = ..., variant: _Optional[str] = ...) -> None: ...
+    next_model: str
+    def __init__(self, name: _Optional[str] = ..., model: _Optional[str] = ..., image_count: _Optional[int] = ..., outdated_count: _Optional[int] = ..., sources: _Optional[_Iterable[_Union[Source, _Mapping]]] = ..., variant: _Optional[str] = ..., next_model: _Optional[str] = ...) -> None: ...
 
 class ModelProgress(_message.Message):
     __slots__ = ("step", "done_bytes", "total_bytes")
@@ -109,6 +111,14 @@ class Region(_message.Message):
     right: float
     bottom: float
     def __init__(self, left: _Optional[float] = ..., top: _Optional[float] = ..., right: _Optional[float] = ..., bottom: _Optional[float] = ...) -> None: ...
+
+class Note(_message.Message):
+    __slots__ = ("reason", "message")
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    reason: str
+    message: str
+    def __init__(self, reason: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Failure(_message.Message):
     __slots__ = ("code", "reason", "message")

@@ -16,14 +16,14 @@ class Picture(_message.Message):
     def __init__(self, content: _Optional[bytes] = ..., region: _Optional[_Union[_common_pb2.Region, _Mapping]] = ...) -> None: ...
 
 class DescribePicturesRequest(_message.Message):
-    __slots__ = ("pictures", "for_query", "model")
+    __slots__ = ("pictures", "for_query", "layout")
     PICTURES_FIELD_NUMBER: _ClassVar[int]
     FOR_QUERY_FIELD_NUMBER: _ClassVar[int]
-    MODEL_FIELD_NUMBER: _ClassVar[int]
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
     pictures: _containers.RepeatedCompositeFieldContainer[Picture]
     for_query: bool
-    model: str
-    def __init__(self, pictures: _Optional[_Iterable[_Union[Picture, _Mapping]]] = ..., for_query: bool = ..., model: _Optional[str] = ...) -> None: ...
+    layout: str
+    def __init__(self, pictures: _Optional[_Iterable[_Union[Picture, _Mapping]]] = ..., for_query: bool = ..., layout: _Optional[str] = ...) -> None: ...
 
 class DescribePicturesResponse(_message.Message):
     __slots__ = ("layout", "descriptions")
@@ -32,6 +32,27 @@ class DescribePicturesResponse(_message.Message):
     layout: str
     descriptions: _containers.RepeatedCompositeFieldContainer[Description]
     def __init__(self, layout: _Optional[str] = ..., descriptions: _Optional[_Iterable[_Union[Description, _Mapping]]] = ...) -> None: ...
+
+class DescribeConceptsRequest(_message.Message):
+    __slots__ = ("model", "phrases")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    PHRASES_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    phrases: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, model: _Optional[str] = ..., phrases: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class DescribeConceptsResponse(_message.Message):
+    __slots__ = ("concepts",)
+    class Concept(_message.Message):
+        __slots__ = ("packed", "unread")
+        PACKED_FIELD_NUMBER: _ClassVar[int]
+        UNREAD_FIELD_NUMBER: _ClassVar[int]
+        packed: bytes
+        unread: str
+        def __init__(self, packed: _Optional[bytes] = ..., unread: _Optional[str] = ...) -> None: ...
+    CONCEPTS_FIELD_NUMBER: _ClassVar[int]
+    concepts: _containers.RepeatedCompositeFieldContainer[DescribeConceptsResponse.Concept]
+    def __init__(self, concepts: _Optional[_Iterable[_Union[DescribeConceptsResponse.Concept, _Mapping]]] = ...) -> None: ...
 
 class EmbedPhrasesRequest(_message.Message):
     __slots__ = ("model", "phrases")

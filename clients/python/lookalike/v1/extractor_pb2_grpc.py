@@ -44,6 +44,11 @@ class ExtractorServiceStub(object):
                 request_serializer=lookalike_dot_v1_dot_extractor__pb2.DescribePicturesRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_extractor__pb2.DescribePicturesResponse.FromString,
                 _registered_method=True)
+        self.DescribeConcepts = channel.unary_unary(
+                '/lookalike.v1.ExtractorService/DescribeConcepts',
+                request_serializer=lookalike_dot_v1_dot_extractor__pb2.DescribeConceptsRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_extractor__pb2.DescribeConceptsResponse.FromString,
+                _registered_method=True)
         self.EmbedPhrases = channel.unary_unary(
                 '/lookalike.v1.ExtractorService/EmbedPhrases',
                 request_serializer=lookalike_dot_v1_dot_extractor__pb2.EmbedPhrasesRequest.SerializeToString,
@@ -71,8 +76,15 @@ class ExtractorServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DescribeConcepts(self, request, context):
+        """Turns phrases into what ranking needs of them, ahead of any pictures that are being indexed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def EmbedPhrases(self, request, context):
-        """Embeds phrases, ahead of any pictures that are being indexed.
+        """Embeds phrases just as they are, for a plain search by embedding.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -92,6 +104,11 @@ def add_ExtractorServiceServicer_to_server(servicer, server):
                     servicer.DescribePictures,
                     request_deserializer=lookalike_dot_v1_dot_extractor__pb2.DescribePicturesRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_extractor__pb2.DescribePicturesResponse.SerializeToString,
+            ),
+            'DescribeConcepts': grpc.unary_unary_rpc_method_handler(
+                    servicer.DescribeConcepts,
+                    request_deserializer=lookalike_dot_v1_dot_extractor__pb2.DescribeConceptsRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_extractor__pb2.DescribeConceptsResponse.SerializeToString,
             ),
             'EmbedPhrases': grpc.unary_unary_rpc_method_handler(
                     servicer.EmbedPhrases,
@@ -136,6 +153,33 @@ class ExtractorService(object):
             '/lookalike.v1.ExtractorService/DescribePictures',
             lookalike_dot_v1_dot_extractor__pb2.DescribePicturesRequest.SerializeToString,
             lookalike_dot_v1_dot_extractor__pb2.DescribePicturesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DescribeConcepts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.ExtractorService/DescribeConcepts',
+            lookalike_dot_v1_dot_extractor__pb2.DescribeConceptsRequest.SerializeToString,
+            lookalike_dot_v1_dot_extractor__pb2.DescribeConceptsResponse.FromString,
             options,
             channel_credentials,
             insecure,

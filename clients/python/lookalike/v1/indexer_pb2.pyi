@@ -15,11 +15,13 @@ class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     OUTCOME_REPLACED: _ClassVar[Outcome]
     OUTCOME_UNCHANGED: _ClassVar[Outcome]
     OUTCOME_FAILED: _ClassVar[Outcome]
+    OUTCOME_UPGRADED: _ClassVar[Outcome]
 OUTCOME_UNSPECIFIED: Outcome
 OUTCOME_ADDED: Outcome
 OUTCOME_REPLACED: Outcome
 OUTCOME_UNCHANGED: Outcome
 OUTCOME_FAILED: Outcome
+OUTCOME_UPGRADED: Outcome
 
 class PrepareModelRequest(_message.Message):
     __slots__ = ("collection",)
@@ -90,6 +92,38 @@ class DeleteCollectionRequest(_message.Message):
 class DeleteCollectionResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class BeginModelChangeRequest(_message.Message):
+    __slots__ = ("collection", "model")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    model: str
+    def __init__(self, collection: _Optional[str] = ..., model: _Optional[str] = ...) -> None: ...
+
+class BeginModelChangeResponse(_message.Message):
+    __slots__ = ("progress",)
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    progress: _common_pb2.ModelProgress
+    def __init__(self, progress: _Optional[_Union[_common_pb2.ModelProgress, _Mapping]] = ...) -> None: ...
+
+class FinishModelChangeRequest(_message.Message):
+    __slots__ = ("collection", "model")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    model: str
+    def __init__(self, collection: _Optional[str] = ..., model: _Optional[str] = ...) -> None: ...
+
+class FinishModelChangeResponse(_message.Message):
+    __slots__ = ("done_count", "total_count", "collection")
+    DONE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_COUNT_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    done_count: int
+    total_count: int
+    collection: _common_pb2.Collection
+    def __init__(self, done_count: _Optional[int] = ..., total_count: _Optional[int] = ..., collection: _Optional[_Union[_common_pb2.Collection, _Mapping]] = ...) -> None: ...
 
 class SwapCollectionRequest(_message.Message):
     __slots__ = ("request_id", "collection", "replacement")

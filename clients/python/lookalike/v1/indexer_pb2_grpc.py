@@ -63,6 +63,16 @@ class IndexerServiceStub(object):
                 request_serializer=lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionResponse.FromString,
                 _registered_method=True)
+        self.BeginModelChange = channel.unary_stream(
+                '/lookalike.v1.IndexerService/BeginModelChange',
+                request_serializer=lookalike_dot_v1_dot_indexer__pb2.BeginModelChangeRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_indexer__pb2.BeginModelChangeResponse.FromString,
+                _registered_method=True)
+        self.FinishModelChange = channel.unary_stream(
+                '/lookalike.v1.IndexerService/FinishModelChange',
+                request_serializer=lookalike_dot_v1_dot_indexer__pb2.FinishModelChangeRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_indexer__pb2.FinishModelChangeResponse.FromString,
+                _registered_method=True)
         self.SwapCollection = channel.unary_unary(
                 '/lookalike.v1.IndexerService/SwapCollection',
                 request_serializer=lookalike_dot_v1_dot_indexer__pb2.SwapCollectionRequest.SerializeToString,
@@ -174,6 +184,25 @@ class IndexerServiceServicer(object):
 
     def DeleteCollection(self, request, context):
         """Deletes a collection with all its images.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BeginModelChange(self, request, context):
+        """Begins to move a collection to another model, and reports any download. Searches go on using the old
+        one. Every image is then stale: add those again whose files you have, and call FinishModelChange. Naming
+        the present model calls a change off. Safe to repeat. Fails as CreateCollection does for its model.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FinishModelChange(self, request, context):
+        """Describes the images that were not added again from their thumbnails, and switches searches to the new
+        model in one step. Ids, metadata and sessions stay. Call it with no deadline. If it is interrupted, what
+        it did is kept for the next call. Fails with FAILED_PRECONDITION (MODEL_CHANGE_REPLACED) if the collection
+        is by now on its way to another model.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -310,6 +339,16 @@ def add_IndexerServiceServicer_to_server(servicer, server):
                     servicer.DeleteCollection,
                     request_deserializer=lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionResponse.SerializeToString,
+            ),
+            'BeginModelChange': grpc.unary_stream_rpc_method_handler(
+                    servicer.BeginModelChange,
+                    request_deserializer=lookalike_dot_v1_dot_indexer__pb2.BeginModelChangeRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_indexer__pb2.BeginModelChangeResponse.SerializeToString,
+            ),
+            'FinishModelChange': grpc.unary_stream_rpc_method_handler(
+                    servicer.FinishModelChange,
+                    request_deserializer=lookalike_dot_v1_dot_indexer__pb2.FinishModelChangeRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_indexer__pb2.FinishModelChangeResponse.SerializeToString,
             ),
             'SwapCollection': grpc.unary_unary_rpc_method_handler(
                     servicer.SwapCollection,
@@ -521,6 +560,60 @@ class IndexerService(object):
             '/lookalike.v1.IndexerService/DeleteCollection',
             lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionRequest.SerializeToString,
             lookalike_dot_v1_dot_indexer__pb2.DeleteCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BeginModelChange(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lookalike.v1.IndexerService/BeginModelChange',
+            lookalike_dot_v1_dot_indexer__pb2.BeginModelChangeRequest.SerializeToString,
+            lookalike_dot_v1_dot_indexer__pb2.BeginModelChangeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FinishModelChange(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lookalike.v1.IndexerService/FinishModelChange',
+            lookalike_dot_v1_dot_indexer__pb2.FinishModelChangeRequest.SerializeToString,
+            lookalike_dot_v1_dot_indexer__pb2.FinishModelChangeResponse.FromString,
             options,
             channel_credentials,
             insecure,

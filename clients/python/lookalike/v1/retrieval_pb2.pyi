@@ -69,26 +69,37 @@ class SearchRequest(_message.Message):
     def __init__(self, collection: _Optional[str] = ..., words: _Optional[str] = ..., examples: _Optional[_Iterable[_Union[Example, _Mapping]]] = ..., method: _Optional[_Union[Method, str]] = ..., limit: _Optional[int] = ..., min_score: _Optional[float] = ..., exact: bool = ..., cutoffs: _Optional[_Union[Cutoffs, _Mapping]] = ..., text: _Optional[str] = ..., filter: _Optional[_Union[_filter_pb2.Filter, _Mapping]] = ..., group_by: _Optional[str] = ..., exclude: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
-    __slots__ = ("hits", "understood", "stale", "weighting")
+    __slots__ = ("hits", "understood", "stale", "weighting", "notes")
     HITS_FIELD_NUMBER: _ClassVar[int]
     UNDERSTOOD_FIELD_NUMBER: _ClassVar[int]
     STALE_FIELD_NUMBER: _ClassVar[int]
     WEIGHTING_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
     hits: _containers.RepeatedCompositeFieldContainer[Hit]
     understood: str
     stale: bool
     weighting: _containers.RepeatedCompositeFieldContainer[Degree]
-    def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., understood: _Optional[str] = ..., stale: bool = ..., weighting: _Optional[_Iterable[_Union[Degree, _Mapping]]] = ...) -> None: ...
+    notes: _containers.RepeatedCompositeFieldContainer[_common_pb2.Note]
+    def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., understood: _Optional[str] = ..., stale: bool = ..., weighting: _Optional[_Iterable[_Union[Degree, _Mapping]]] = ..., notes: _Optional[_Iterable[_Union[_common_pb2.Note, _Mapping]]] = ...) -> None: ...
 
 class Hit(_message.Message):
-    __slots__ = ("image", "score", "explanation")
+    __slots__ = ("image", "score", "explanation", "regions")
+    class RegionsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: _common_pb2.Region
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_common_pb2.Region, _Mapping]] = ...) -> None: ...
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     EXPLANATION_FIELD_NUMBER: _ClassVar[int]
+    REGIONS_FIELD_NUMBER: _ClassVar[int]
     image: _common_pb2.Image
     score: float
     explanation: _containers.RepeatedCompositeFieldContainer[Degree]
-    def __init__(self, image: _Optional[_Union[_common_pb2.Image, _Mapping]] = ..., score: _Optional[float] = ..., explanation: _Optional[_Iterable[_Union[Degree, _Mapping]]] = ...) -> None: ...
+    regions: _containers.MessageMap[str, _common_pb2.Region]
+    def __init__(self, image: _Optional[_Union[_common_pb2.Image, _Mapping]] = ..., score: _Optional[float] = ..., explanation: _Optional[_Iterable[_Union[Degree, _Mapping]]] = ..., regions: _Optional[_Mapping[str, _common_pb2.Region]] = ...) -> None: ...
 
 class Degree(_message.Message):
     __slots__ = ("name", "value")
@@ -137,25 +148,26 @@ class ListTermsResponse(_message.Message):
     def __init__(self, terms: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ResolvedQuery(_message.Message):
-    __slots__ = ("search", "collection_identity", "layout", "examples", "concepts")
-    class ConceptsEntry(_message.Message):
-        __slots__ = ("key", "value")
-        KEY_FIELD_NUMBER: _ClassVar[int]
-        VALUE_FIELD_NUMBER: _ClassVar[int]
-        key: str
-        value: bytes
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
+    __slots__ = ("search", "collection_identity", "layout", "examples", "features")
     SEARCH_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_IDENTITY_FIELD_NUMBER: _ClassVar[int]
     LAYOUT_FIELD_NUMBER: _ClassVar[int]
     EXAMPLES_FIELD_NUMBER: _ClassVar[int]
-    CONCEPTS_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
     search: SearchRequest
     collection_identity: bytes
     layout: str
     examples: bytes
-    concepts: _containers.ScalarMap[str, bytes]
-    def __init__(self, search: _Optional[_Union[SearchRequest, _Mapping]] = ..., collection_identity: _Optional[bytes] = ..., layout: _Optional[str] = ..., examples: _Optional[bytes] = ..., concepts: _Optional[_Mapping[str, bytes]] = ...) -> None: ...
+    features: _containers.RepeatedCompositeFieldContainer[Features]
+    def __init__(self, search: _Optional[_Union[SearchRequest, _Mapping]] = ..., collection_identity: _Optional[bytes] = ..., layout: _Optional[str] = ..., examples: _Optional[bytes] = ..., features: _Optional[_Iterable[_Union[Features, _Mapping]]] = ...) -> None: ...
+
+class Features(_message.Message):
+    __slots__ = ("layout", "packed")
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    PACKED_FIELD_NUMBER: _ClassVar[int]
+    layout: str
+    packed: bytes
+    def __init__(self, layout: _Optional[str] = ..., packed: _Optional[bytes] = ...) -> None: ...
 
 class Marks(_message.Message):
     __slots__ = ("relevant", "irrelevant", "passed")

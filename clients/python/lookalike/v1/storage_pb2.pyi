@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class StoredCollection(_message.Message):
-    __slots__ = ("name", "prefix", "model", "revision", "horizon", "image_counts", "sources", "fit", "identity", "epochs")
+    __slots__ = ("name", "prefix", "model", "revision", "horizon", "image_counts", "sources", "fit", "identity", "epochs", "next_model", "layouts")
     class ImageCountsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -17,6 +17,13 @@ class StoredCollection(_message.Message):
         key: str
         value: int
         def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    class LayoutsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     NAME_FIELD_NUMBER: _ClassVar[int]
     PREFIX_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
@@ -27,6 +34,8 @@ class StoredCollection(_message.Message):
     FIT_FIELD_NUMBER: _ClassVar[int]
     IDENTITY_FIELD_NUMBER: _ClassVar[int]
     EPOCHS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_MODEL_FIELD_NUMBER: _ClassVar[int]
+    LAYOUTS_FIELD_NUMBER: _ClassVar[int]
     name: str
     prefix: bytes
     model: str
@@ -37,7 +46,9 @@ class StoredCollection(_message.Message):
     fit: Fit
     identity: bytes
     epochs: _containers.RepeatedCompositeFieldContainer[Epoch]
-    def __init__(self, name: _Optional[str] = ..., prefix: _Optional[bytes] = ..., model: _Optional[str] = ..., revision: _Optional[int] = ..., horizon: _Optional[int] = ..., image_counts: _Optional[_Mapping[str, int]] = ..., sources: _Optional[_Iterable[_Union[_common_pb2.Source, _Mapping]]] = ..., fit: _Optional[_Union[Fit, _Mapping]] = ..., identity: _Optional[bytes] = ..., epochs: _Optional[_Iterable[_Union[Epoch, _Mapping]]] = ...) -> None: ...
+    next_model: str
+    layouts: _containers.ScalarMap[str, str]
+    def __init__(self, name: _Optional[str] = ..., prefix: _Optional[bytes] = ..., model: _Optional[str] = ..., revision: _Optional[int] = ..., horizon: _Optional[int] = ..., image_counts: _Optional[_Mapping[str, int]] = ..., sources: _Optional[_Iterable[_Union[_common_pb2.Source, _Mapping]]] = ..., fit: _Optional[_Union[Fit, _Mapping]] = ..., identity: _Optional[bytes] = ..., epochs: _Optional[_Iterable[_Union[Epoch, _Mapping]]] = ..., next_model: _Optional[str] = ..., layouts: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class Epoch(_message.Message):
     __slots__ = ("id", "start", "run")

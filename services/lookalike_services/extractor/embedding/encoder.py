@@ -1,16 +1,19 @@
-"""One loaded tower of a model."""
+"""Loads a tower of a model onto ONNX Runtime."""
 
-from collections.abc import Sequence
+import io
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Generic
+from typing import Any
 
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 
 from lookalike_services.core.layout import Floats
 from lookalike_services.extractor.embedding.graph import Affine, Graph
-from lookalike_services.extractor.embedding.model import INPUT, Input, Item, Model, Tower
+from lookalike_services.extractor.embedding.model import INPUT, Item, Result, Tower
 
 CPU = "CPUExecutionProvider"
 LEAST_AGREEMENT = 0.98
@@ -38,39 +41,54 @@ def _sums_overflow() -> bool:
     weight = np.ones((64, 64), np.float32)
     weight[1::2, 0] = 0  # products come in pairs, so this column alone cannot overflow
     product = graph.linear(INPUT, Affine(weight, np.zeros(64, np.float32)))
-    session = onnxruntime.InferenceSession(graph.finish(ones, product), providers=[CPU])
-    half, whole = session.run(None, {INPUT: ones})[0][:2]
+    session = onnxruntime.InferenceSession(graph.finish(ones.shape, product), providers=[CPU])
+    half, whole = session.run(None, {INPUT: ones})[0][0, 0, :2]
     return not np.isclose(2 * half, whole)
 
 
 class Runner:
-    """Runs a graph on the caller's thread. Many callers at once use the cores better than a shared run."""
+    """Runs a graph on the caller's thread, with `threads - 1` helpers that all callers share."""
 
-    def __init__(self, graph: Path | bytes, providers: Sequence[str]) -> None:
+    def __init__(self, graph: Path | bytes, providers: Sequence[str], threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # helpers sleep between runs
         if _sums_overflow():  # the cure halves the speed, even on processors that do not need it
             options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
         check_providers(providers, self._session.get_providers())
 
-    def __call__(self, values: Input) -> Floats:
-        vector: Floats = self._session.run(None, {INPUT: values})[0]
-        return vector
+    def __call__(self, values: Floats) -> Floats:
+        result: Floats = self._session.run(None, {INPUT: values})[0]
+        return result
 
 
-class Encoder(Generic[Item]):
-    """Turns one item into its unit vector. It loads only where it reproduces fp32's vectors."""
+@dataclass(frozen=True)
+class Parts:
+    """The files of a built model, by name. While it is being built they are still in memory."""
 
-    def __init__(self, model: Model, tower: Tower[Item], stem: Path, providers: Sequence[str]) -> None:
-        self._read = tower.reader(
-            {file.name: stem.with_name(file.name).read_bytes() for file in model.extras}
-        )
-        self._run = Runner(stem.with_suffix(".onnx"), providers)
-        with np.load(stem.with_suffix(".npz")) as probes:
-            agreement = np.vecdot(list(map(self._run, probes["inputs"])), probes["vectors"]).min()
-        if not agreement >= LEAST_AGREEMENT:
-            raise Inexact(f"its cosine to fp32 is {agreement:.3f} here, and must reach {LEAST_AGREEMENT}")
+    files: Mapping[str, Path | bytes]
+    providers: Sequence[str] = (CPU,)
+    threads: int = 1
 
-    def __call__(self, item: Item) -> Floats:
-        return self._run(self._read(item))
+    def graph(self, name: str) -> Runner:
+        return Runner(self.files[name], self.providers, self.threads)
+
+    def content(self, name: str) -> bytes:
+        file = self.files[name]
+        return file if isinstance(file, bytes) else file.read_bytes()
+
+    def table(self, name: str) -> NDArray[Any]:
+        """Mapped, so that only the rows in use take memory."""
+        file = self.files[name]
+        return np.asarray(np.load(io.BytesIO(file)) if isinstance(file, bytes) else np.load(file, "r"))
+
+
+def checked(tower: Tower[Item, Result], parts: Parts, probes: Path) -> Callable[[Item], Result]:
+    """The loaded tower, if it reproduces fp32's vectors on this hardware."""
+    encode = tower.load(parts)
+    with np.load(probes) as known:
+        agreement = np.vecdot([encode(item).vector for item in known["items"]], known["vectors"]).min()
+    if not agreement >= LEAST_AGREEMENT:
+        raise Inexact(f"its cosine to fp32 is {agreement:.3f} here, and must reach {LEAST_AGREEMENT}")
+    return encode

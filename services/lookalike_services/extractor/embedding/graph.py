@@ -52,7 +52,7 @@ class Graph:
         """For tokens of equal size, as after a normalisation: in int8 they share one scale."""
         if self._precision == "fp32":
             return self.exact(x, layer)
-        return self.op("DynamicQuantizeMatMul", x, *_int8(layer.weight), "", layer.bias, domain=_ONNX_RUNTIME)
+        return self.op("DynamicQuantizeMatMul", x, *int8(layer.weight), "", layer.bias, domain=_ONNX_RUNTIME)
 
     def linear_by_token(self, x: str, layer: Affine, tokens: int, zero: int = 128) -> str:
         """For tokens of very unequal size: each has its own scale. `zero` of the 256 levels are negative."""
@@ -64,18 +64,16 @@ class Graph:
         scales = self.op("Max", above, below, np.float32(1e-12))
         zeros = np.full(tokens, zero, np.uint8)
         levels = self.op("QuantizeLinear", x, self.op("Reshape", scales, last), zeros, axis=1)
-        weight, steps = _int8(layer.weight)
+        weight, steps = int8(layer.weight)
         product = self.op(
             "MatMulIntegerToFloat", levels, weight, np.float32(1), steps, np.uint8(zero), domain=_ONNX_RUNTIME
         )
         return self.op("Add", self.op("Mul", product, scales), layer.bias)
 
-    def finish(self, example: NDArray[Any], vector: str) -> bytes:
-        """The model that turns inputs like `example` into `vector`, scaled to unit length."""
-        output = self.op("LpNormalization", self.op("Reshape", vector, np.array([-1])))
-        kind = helper.np_dtype_to_tensor_dtype(example.dtype)
-        self._graph.input.append(helper.make_tensor_value_info(INPUT, kind, example.shape))
-        self._graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, [None]))
+    def finish(self, shape: tuple[int, ...], output: str) -> bytes:
+        """The model that turns floats of this shape into `output`."""
+        self._graph.input.append(helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, shape))
+        self._graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, None))
         model: bytes = self._model.SerializeToString()
         return model
 
@@ -85,7 +83,7 @@ class Graph:
         return name
 
 
-def _int8(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+def int8(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
     """Levels, and a step for each output channel."""
     steps = np.maximum(np.abs(weight).max(axis=0), 1e-12) / 127
     return np.rint(weight / steps).astype(np.int8), steps

@@ -1,29 +1,37 @@
 """One model on this machine. Every call here blocks, perhaps for a download."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
 from lookalike.v1.common_pb2 import ModelProgress
-from lookalike_services.core.models import EMBEDDING_VERSION, Precision, Variant
+from lookalike_services.core.models import Precision, Variant
 from lookalike_services.extractor import models
 from lookalike_services.extractor.embedding import cache, source
 from lookalike_services.extractor.embedding.encoder import (
     CPU,
-    Encoder,
     Inexact,
+    Parts,
     ProviderError,
     check_providers,
+    checked,
 )
 from lookalike_services.extractor.embedding.model import Model
+from lookalike_services.extractor.embedding.reference import Reference
 from lookalike_services.runtime.errors import ServiceError, invalid, quoted, unmet
 from lookalike_services.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 
 Side = Literal["pictures", "phrases"]
+
+BUILD_VERSION = 2
+"""Raise it with any change to the files that a build writes."""
+
+MOST_PHRASE_THREADS = 4  # beyond that, the threads mostly wait for each other
 
 
 class Installation:
@@ -33,7 +41,7 @@ class Installation:
         self._settings = settings
         self._providers = [provider.strip() for provider in settings.providers.split(",")]
         self._report = report
-        self._encoders: dict[tuple[Precision, Side], Encoder[Any]] = {}
+        self._encoders: dict[tuple[Precision, Side], Callable[[Any], Any]] = {}
 
     def prepare(self, wanted: str) -> Variant:
         """Makes the variant ready to load. Given only the model's name, it chooses one."""
@@ -42,12 +50,19 @@ class Installation:
         cache.ensure(self._folder(variant.precision), lambda: self._build(variant.precision))
         return variant
 
-    def encoder(self, variant: str, side: Side) -> Encoder[Any]:
+    def encoder(self, variant: str, side: Side) -> Callable[[Any], Any]:
         key = self._parse(variant).precision, side
         if key not in self._encoders:
-            stem = self._folder(self.prepare(variant).precision) / side
-            self._encoders[key] = Encoder(self._model, getattr(self._model, side), stem, self._providers)
+            folder = self._folder(self.prepare(variant).precision)
+            # Pictures come in crowds, and do best on a core each. A phrase has someone waiting for it.
+            threads = min(self._settings.threads, MOST_PHRASE_THREADS) if side == "phrases" else 1
+            parts = Parts({file.name: file for file in folder.iterdir()}, self._providers, threads)
+            self._encoders[key] = checked(getattr(self._model, side), parts, folder / f"{side}.npz")
         return self._encoders[key]
+
+    @cached_property
+    def reference(self) -> Reference:
+        return Reference(self._model)
 
     def explain(self, error: Exception) -> ServiceError:
         """What to tell the person whose call met this error."""
@@ -61,8 +76,8 @@ class Installation:
         else:
             names = " and ".join(file.name for file in self._model.files)
             remedy = (
-                f"Try again, or put {names} from {self._model.repository} in a folder and start the server "
-                "with LOOKALIKE_MODEL_FOLDER set to it."
+                f"Try again, or put {names} from {self._model.repository} in FOLDER/{self._name} and start "
+                "the server with LOOKALIKE_MODEL_FOLDER set to FOLDER."
             )
             if not isinstance(error, source.SourceError):
                 remedy = (
@@ -87,6 +102,8 @@ class Installation:
         from lookalike_services.extractor.embedding.building import build  # here, since it is needed once
 
         folder = self._settings.model_folder
+        if folder and (own := folder.expanduser() / self._name).is_dir():  # models' files have the same names
+            folder = own
         paths = (
             source.from_folder(self._model, folder) if folder else source.from_hub(self._model, self._report)
         )
@@ -94,7 +111,7 @@ class Installation:
         return build(self._model, precision, paths)
 
     def _folder(self, precision: Precision) -> Path:
-        name = f"{self._name}-{self._model.revision[:8]}-{precision}-v{EMBEDDING_VERSION}"
+        name = f"{self._name}-{self._model.revision[:8]}-{precision}-v{BUILD_VERSION}"
         return self._settings.model_cache.expanduser() / name
 
     def _variant(self, precision: Precision) -> Variant:

@@ -6,11 +6,10 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from lookalike.v1.common_pb2 import ModelProgress
 from lookalike.v1.extractor_pb2 import LoadModelResponse
-from lookalike_services.core.layout import Floats
 from lookalike_services.core.models import NO_MODEL, name_of
 from lookalike_services.extractor import models
 from lookalike_services.runtime import calls
@@ -19,6 +18,7 @@ from lookalike_services.runtime.settings import Settings
 
 if TYPE_CHECKING:
     from lookalike_services.extractor.embedding.installation import Installation, Side
+    from lookalike_services.extractor.embedding.reference import Reference
 
 T = TypeVar("T")
 
@@ -26,6 +26,12 @@ REPORT_SECONDS = 0.2
 CLOSING_SECONDS = 3.0
 PATIENCE_SECONDS = 90.0
 """How long a search or an ingest waits for a model that has to be fetched again."""
+
+
+class Loaded(NamedTuple):
+    encode: Callable[[Any], Any]
+    """One of a model's towers."""
+    reference: "Reference"
 
 
 class Loader:
@@ -36,7 +42,7 @@ class Loader:
         self._settings = settings
         self._thread = ThreadPoolExecutor(1, name)
         self._installation: Installation | None = None
-        self._encoders: dict[tuple[str, Side], Callable[[Any], Floats]] = {}
+        self._towers: dict[tuple[str, Side], Loaded] = {}
         self._progress: ModelProgress | None = None
         self._closed = threading.Event()
 
@@ -52,19 +58,21 @@ class Loader:
             work.cancel()  # only what has not begun
         yield LoadModelResponse(variant=str(work.result()))
 
-    async def encoder(self, variant: str, side: "Side") -> Callable[[Any], Floats]:
-        if (variant, side) not in self._encoders:
-            work = self._start(lambda installation: installation.encoder(variant, side))
+    async def tower(self, variant: str, side: "Side") -> Loaded:
+        if (variant, side) not in self._towers:
+            work = self._start(
+                lambda installation: Loaded(installation.encoder(variant, side), installation.reference)
+            )
             patience = 0.9 * calls.current.get().seconds_left(PATIENCE_SECONDS)
             try:
-                self._encoders[variant, side] = await asyncio.wait_for(work, patience)
+                self._towers[variant, side] = await asyncio.wait_for(work, patience)
             except TimeoutError:
                 raise unmet(
                     "MODEL_LOADING",
                     f"The model {self._name!r} is still being fetched or loaded. Try again shortly, or wait "
                     "for it with `lookalike index` or `create_collection(name, exist_ok=True)`.",
                 ) from None
-        return self._encoders[variant, side]
+        return self._towers[variant, side]
 
     def close(self) -> None:
         self._closed.set()

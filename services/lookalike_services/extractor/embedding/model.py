@@ -2,22 +2,40 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
-from numpy.typing import NDArray
-
+from lookalike_services.core.evidence import Calibration
 from lookalike_services.core.layout import Floats
+from lookalike_services.core.models import Precision
 from lookalike_services.extractor.scaling import Pixels
 
 if TYPE_CHECKING:
-    from lookalike_services.extractor.embedding.graph import Graph
+    from lookalike_services.extractor.embedding.encoder import Parts
 
-Item = TypeVar("Item")
-Input = NDArray[Any]
 Weights = Callable[[str], Floats]
-Extras = Mapping[str, bytes]
 
 INPUT = "input"
+
+
+class PictureVectors(NamedTuple):
+    vector: Floats
+    regions: Floats
+    """A vector for each region, in the same space as the picture's."""
+    boxes: Floats
+    """Left, top, right and bottom of each region. These and the areas are fractions of the picture."""
+    areas: Floats
+
+
+class PhraseVector(NamedTuple):
+    vector: Floats
+    tokens: int
+    unread: str
+    """The end of a phrase that is too long for the model."""
+
+
+Item = TypeVar("Item")
+Result = TypeVar("Result", PictureVectors, PhraseVector)
 
 
 @dataclass(frozen=True)
@@ -30,13 +48,15 @@ class File:
 
 
 @dataclass(frozen=True)
-class Tower(Generic[Item]):
-    """The half of a model that embeds pictures, or the half that embeds phrases."""
+class Tower(Generic[Item, Result]):
+    """The half of a model that embeds pictures, or the half that embeds phrases. Vectors have unit length."""
 
-    build: Callable[["Graph", Weights], str]
-    """Writes the operators from the graph's input to the vector, and returns the vector."""
-    reader: Callable[[Extras], Callable[[Item], Input]]
-    """Given the content of the model's `extras`, makes what turns an item into the graph's input."""
+    graphs: Callable[[Precision, Weights], Mapping[str, bytes]]
+    """Writes its ONNX graphs, by their file names."""
+    load: Callable[["Parts"], Callable[[Item], Result]]
+    """Makes what runs it from those files, its tables and the model's `extras`."""
+    tables: Callable[[Weights], Mapping[str, bytes]] = lambda _: {}
+    """Writes the files that are the same at any precision."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +67,13 @@ class Model:
     """In the safetensors format."""
     extras: tuple[File, ...]
     dimensions: int
-    pictures: Tower[Pixels]
-    phrases: Tower[str]
+    pictures: Tower[Pixels, PictureVectors]
+    phrases: Tower[str, PhraseVector]
+    reference: Path
+    """The folder of its phrase bank and its basis for regions."""
+    calibration: Calibration
+    centring: float = 0.0
+    """How much of the mean region's product with a phrase is no evidence, from 0 to 1."""
 
     @property
     def files(self) -> tuple[File, ...]:

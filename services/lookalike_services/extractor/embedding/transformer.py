@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from lookalike_services.core.layout import Floats
-from lookalike_services.extractor.embedding.graph import Affine, Graph, Value
+from lookalike_services.extractor.embedding.graph import Affine, Graph
 from lookalike_services.extractor.embedding.model import Weights
 
 _GELU_ZERO = 16  # GELU never falls below -0.17, so it needs few negative levels
@@ -36,11 +36,17 @@ class Transformer:
         first, second = bases * np.sign(np.diagonal(triangles, axis1=1, axis2=2))[:, None]
         return np.asarray(first @ second.T, np.float32)
 
-    def encode(self, x: str, name: str) -> str:
-        """Takes tokens in the stream's basis. Gives them normalised, for layers wrapped in `reading`."""
+    def encode(self, x: str, name: str, only_last: bool = False) -> str:
+        """Takes tokens in the stream's basis. Gives them normalised, for layers wrapped in `reading`.
+
+        With `only_last` it gives the last token alone, and its last layer skips the others.
+        """
         for index in range(self.depth):
-            x = self.graph.op("Add", x, self._attention(x, f"{name}.layers.{index}"))
-            x = self.graph.op("Add", x, self._perceptron(x, f"{name}.layers.{index}"))
+            layer, kept, tokens = f"{name}.layers.{index}", x, self.tokens
+            if only_last and index == self.depth - 1:
+                kept, tokens = self.graph.op("Gather", x, np.array([-1]), axis=1), 1
+            x = self.graph.op("Add", kept, self._attention(kept, x, layer, tokens))
+            x = self.graph.op("Add", x, self._perceptron(x, layer, tokens))
         return self.normalised(x)
 
     def layer(self, name: str) -> Affine:
@@ -60,23 +66,23 @@ class Transformer:
         bias = self.weights(f"{norm}.bias") if norm else np.zeros(self.width, np.float32)
         return self.graph.op("LayerNormalization", x, gain, bias, epsilon=self.epsilon)
 
-    def attend(self, queries: Value, keys: Value, values: Value) -> str:
-        return self.graph.op(
-            "Attention", queries, keys, values, q_num_heads=self.heads, kv_num_heads=self.heads
-        )
-
     def gelu(self, x: str) -> str:
         return self.graph.op("Gelu", x, approximate="tanh")
 
-    def _attention(self, x: str, name: str) -> str:
-        x = self.normalised(x)
-        layers = (self.layer(f"{name}.self_attn.{part}_proj") for part in "qkv")
-        x = self.attend(*(self.graph.linear(x, self.reading(f"{name}.layer_norm1", each)) for each in layers))
-        out = self.writing(self.layer(f"{name}.self_attn.out_proj"))
-        return self.graph.linear_by_token(x, out, self.tokens)
+    def _attention(self, asking: str, x: str, name: str, tokens: int) -> str:
+        others = self.normalised(x)
+        inputs = {"q": others if asking == x else self.normalised(asking), "k": others, "v": others}
+        projected = (
+            self.graph.linear(
+                each, self.reading(f"{name}.layer_norm1", self.layer(f"{name}.self_attn.{part}_proj"))
+            )
+            for part, each in inputs.items()
+        )
+        x = self.graph.op("Attention", *projected, q_num_heads=self.heads, kv_num_heads=self.heads)
+        return self.graph.linear_by_token(x, self.writing(self.layer(f"{name}.self_attn.out_proj")), tokens)
 
-    def _perceptron(self, x: str, name: str) -> str:
+    def _perceptron(self, x: str, name: str, tokens: int) -> str:
         first = self.reading(f"{name}.layer_norm2", self.layer(f"{name}.mlp.fc1"))
         x = self.gelu(self.graph.linear(self.normalised(x), first))
         second = self.writing(self.layer(f"{name}.mlp.fc2"))
-        return self.graph.linear_by_token(x, second, self.tokens, _GELU_ZERO)
+        return self.graph.linear_by_token(x, second, tokens, _GELU_ZERO)

@@ -9,8 +9,9 @@ from lookalike_services.retrieval.language.logic import MIN_MAX, PRODUCT
 from lookalike_services.retrieval.language.tree import Clause, Node, Not, Term
 from lookalike_services.retrieval.language.vocabulary import label
 from lookalike_services.retrieval.query import Query
-from lookalike_services.retrieval.ranking.examples import Taste
+from lookalike_services.retrieval.ranking.examples import SAME_KIND, Taste
 from lookalike_services.retrieval.ranking.ranking import Marks, Ranking
+from lookalike_services.retrieval.ranking.regions import EXAMPLE, Crop
 from lookalike_services.retrieval.ranking.selection import Selection
 from lookalike_services.retrieval.ranking.shortlist import estimate_all
 from lookalike_services.retrieval.ranking.words import Memberships, memberships
@@ -46,6 +47,7 @@ class Scorer:
         self._likes = {
             like: Taste.of_examples(snapshot, record, query.exact) for like, record in query.likes.items()
         }
+        self._crop = Crop.of(snapshot, query)
         self._is_revised = bool(len(marks.relevant) or len(marks.irrelevant))
         self._trust, self._taste = 0.0, None
         if self._is_revised:
@@ -55,18 +57,22 @@ class Scorer:
             self._taste = Taste.of_examples(snapshot, query.examples, query.exact)
 
     @property
+    def _is_taste_alone(self) -> bool:
+        return self._query.words is None and self._crop is None
+
+    @property
     def shortlist(self) -> int:
         """How many of the best rows by their estimates hold the best page. Some estimates are rougher."""
         if self._taste is None:
             return 1024 if self._query.likes else 256
-        return 256 if self._query.words is None and len(self._taste.preference.centres) == 1 else 1024
+        return 256 if self._is_taste_alone and len(self._taste.preference.centres) == 1 else 1024
 
     def among_the_nearest(self, selection: Selection) -> Ranking | None:
         """For one example alone, the page from the rows already scored for smoothing, if they are plenty."""
         search = self._query.search
         if (
             self._taste is None
-            or self._query.words
+            or not self._is_taste_alone
             or len(self._taste.preference.centres) > 1
             or search.group_by
         ):
@@ -79,7 +85,7 @@ class Scorer:
         )
 
     def estimates(self) -> Floats:
-        if self._taste and self._query.words is None:
+        if self._taste and self._is_taste_alone:
             return self._taste.leanings
         return estimate_all(self._snapshot, lambda block: self._scores(block)[0])
 
@@ -104,11 +110,13 @@ class Scorer:
         fits = PRODUCT.evaluate(words, memberships) if words else np.empty(0, np.float32)
         if self._taste is None:
             return fits, explanation
+        preferences = self._taste.values(part) + (self._crop.preferences(part) if self._crop else 0)
         if not self._is_revised:
-            likeness = explanation["like the example"] = self._taste.resemblance(part)
+            likeness = explanation[EXAMPLE] = membership(preferences, SAME_KIND)
             return PRODUCT.all_of((fits, likeness)) if words else likeness, explanation
-        preferences = self._taste.values(part) + (self._trust * fits if words else 0)
-        learned = explanation["your marks"] = membership(preferences, WANTED)
+        learned = explanation["your marks"] = membership(
+            preferences + (self._trust * fits if words else 0), WANTED
+        )
         return learned * _allowed(words, memberships) if words else learned, explanation
 
     def _learn(self) -> tuple[float, Preference]:
@@ -122,6 +130,8 @@ class Scorer:
             # Words that the ticked images do not fit were a poor description, and count for less.
             trust = TRUST_IN_WORDS * float((1 + fits[ticked].sum()) / (1 + ticked.sum()))
             targets -= trust * fits
+        if self._crop:
+            targets -= self._crop.preferences(marked)
         vectors = np.vstack((fusion.vectors(query.examples), self._snapshot.gather("vectors", marked)))
         targets = np.concatenate((np.ones(len(query.examples), np.float32), targets))
         return trust, Preference.fit(vectors, targets, fusion.facets, NOISE)

@@ -70,7 +70,7 @@ def page(snapshot: Snapshot, query: Query, database: Ranking) -> Ranking:
 
 def _votes(snapshot: Snapshot, ticked: Rows, others: Rows, set_size: int) -> Rows:
     """For each of the others, how many ticked images have it in their retrieval set."""
-    distances = qd_distances(snapshot.gather("features", ticked), snapshot.gather("features", others))
+    distances = qd_distances(snapshot.records(ticked), snapshot.records(others))
     retrieval_sets = np.argsort(distances, axis=1, kind="stable")[:, :set_size]
     return np.bincount(retrieval_sets.ravel(), minlength=len(others))
 
@@ -78,7 +78,7 @@ def _votes(snapshot: Snapshot, ticked: Rows, others: Rows, set_size: int) -> Row
 def _score(snapshot: Snapshot, query: Query, rows: Rows) -> Ranking:
     scores, explanation = _fit(snapshot, query, rows) if query.words else (np.ones(len(rows), np.float32), {})
     if len(query.examples):
-        records = snapshot.gather("features", rows)
+        records = snapshot.records(rows)
         shape = np.min([level2(example, records) for example in query.examples[:, None]], axis=0)
         explanation["colour and texture"] = _similarity(
             _level1(snapshot, query.examples, level1_rows(records))

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from lookalike_services.core.appearance import APPEARANCE_TERMS
 from lookalike_services.core.layout import Floats
 from lookalike_services.core.terms import TEXTURE_TERMS
@@ -19,10 +17,8 @@ def memberships(
 ) -> Memberships:
     """In each clause. A method brings its own column of texture terms, and its own idea of resemblance."""
     found: Memberships = {}
-    if query.concepts:
-        evidence = snapshot.products("subjects", np.array(list(query.concepts.values())), part)
-        for (concept, vector), values in zip(query.concepts.items(), evidence, strict=True):
-            found[concept] = snapshot.statistics.concepts.memberships(vector, values)
+    for concept, described in query.concepts.items():
+        found[concept] = snapshot.statistics.sample.memberships(described.vectors, snapshot.pictures(part))
     for clause in query.clauses:
         if isinstance(clause, Like):
             found[clause] = resemblance(clause)

@@ -35,6 +35,7 @@ class Follower:
         self._folder = folder
         self._peers = peers
         self._generation: Generation | None = None
+        self._former: Snapshot | None = None  # answers while a large replica is built for a new model
         self._fit = Fit("", b"")  # the newest that the feed has sent
         self._changing = asyncio.Lock()
         self._opening = calls.detach(self._open())
@@ -53,9 +54,10 @@ class Follower:
         return not (self._generation or self.is_damaged or is_busy)
 
     async def snapshot(self) -> tuple[Snapshot, bool]:
-        """A state with every write acknowledged so far; or, if the indexer is down, the last one and True."""
+        """A state with every write acknowledged so far; or, failing that, the last one and True."""
         try:
-            return (await self._present()).snapshot, False
+            present = await self._present()
+            return present, present is self._former
         except OSError as error:
             raise storage_full(error, "the search index cannot be brought up to date") from error
         except ServiceError as error:
@@ -86,18 +88,24 @@ class Follower:
             self._generation, self.is_damaged = None, False
             await asyncio.to_thread(shutil.rmtree, self._folder, ignore_errors=True)
 
-    async def _present(self) -> Generation:
+    async def _present(self) -> Snapshot:
         await asyncio.shield(self._opening)
+        if self._former:
+            return self._former
         if self._catching_up:  # or every waiting search would fetch, and hold, the same page
             await asyncio.wait([self._catching_up], timeout=_patience())
         generation, request = self._generation, self._request()
         page = await self._read(request)
         if generation and generation is self._generation and not _is_news(page, request):
-            return generation
+            return generation.snapshot
         while self._catching_up:
+            if self._former:
+                return self._former
             await asyncio.wait([self._catching_up])
+        if generation and generation is self._generation and _outlasts(generation, page):
+            self._former = generation.snapshot
         self._catching_up = calls.detach(self._catch_up(request, page))
-        return await asyncio.shield(self._catching_up)
+        return self._former or (await asyncio.shield(self._catching_up)).snapshot
 
     async def _open(self) -> None:
         if generation := await asyncio.to_thread(self._reopen):
@@ -158,7 +166,7 @@ class Follower:
                 self.is_damaged = False
                 return generation
         finally:
-            self._catching_up = None
+            self._catching_up = self._former = None
 
     async def _apply_and_read_on(self, page: ReadFeedResponse) -> ReadFeedResponse:
         """The indexer reads the next page while this one is derived."""
@@ -256,6 +264,12 @@ class Follower:
 def _patience() -> float:
     """Half of the caller's time at most, so that a stale answer can still reach it."""
     return calls.current.get().seconds_left(INDEXER_SECONDS * 2) / 2
+
+
+def _outlasts(generation: Generation, page: ReadFeedResponse) -> bool:
+    """Whether it is of the same collection under its last model, and too large to be replaced at once."""
+    is_same = generation.position.identity == page.position.identity
+    return is_same and generation.model != page.model and generation.size > SMALL
 
 
 def _is_news(page: ReadFeedResponse, request: ReadFeedRequest) -> bool:

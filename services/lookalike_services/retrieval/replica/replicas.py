@@ -85,7 +85,7 @@ class Replicas:
         request = indexer_pb2.ListCollectionsRequest()
         while True:
             page = await self._peers.call(request, indexer_pb2.ListCollectionsResponse)
-            sizes |= {entry.name: entry.image_count - entry.outdated_count for entry in page.collections}
+            sizes |= {entry.name: entry.image_count for entry in page.collections}
             if not page.next_page_token:
                 return sizes
             request.page_token = page.next_page_token

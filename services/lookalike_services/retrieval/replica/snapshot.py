@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.v1 import common_pb2, indexer_pb2
-from lookalike_services.core.layout import Floats, Layout
+from lookalike_services.core.evidence import Pictures
+from lookalike_services.core.layout import Floats, Layout, Records, bits
 from lookalike_services.core.models import layout_for
 from lookalike_services.core.statistics import Statistics
 from lookalike_services.retrieval.replica.column import LARGE_BYTES, Column
@@ -36,12 +38,32 @@ class Snapshot:
     def layout(self) -> Layout:
         return layout_for(self.model)
 
+    @cached_property
+    def lacking(self) -> dict[str, int]:
+        """How many images lack each block that any does."""
+        missing = self.columns["missing"]
+        missing = missing[self.live] if missing.any() else missing[:0]
+        counts = (int(np.count_nonzero(missing & 1 << bit)) for bit in range(len(self.layout.blocks)))
+        return {block.name: count for block, count in zip(self.layout.blocks, counts, strict=True) if count}
+
+    def having(self, *blocks: str) -> Mask:
+        """The live rows that have all these blocks."""
+        return np.asarray(self.live & (self.columns["missing"] & bits(self.layout.dtype, *blocks) == 0))
+
     def rows_of(self, ids: Iterable[str]) -> Rows:
         """The row of each id, or -1 where the collection lacks it."""
         return self.lookup.find(keys_of(ids), self.columns["keys"], self.live)
 
     def gather(self, column: str, part: Part) -> NDArray[Any]:
         return self.columns[column][part] if isinstance(part, slice) else self.files[column].gather(part)
+
+    def records(self, rows: Rows) -> Records:
+        """With typical values in place of the descriptors that they lack."""
+        return self.statistics.completed(self.gather("features", rows))
+
+    def pictures(self, part: Part) -> Pictures:
+        rows = np.arange(part.start, part.stop) if isinstance(part, slice) else part
+        return Pictures(partial(self.products, "subjects", part=part), self.columns["regions"], rows)
 
     def apply(self, function: Callable[[NDArray[Any]], Floats], column: str, rows: Rows) -> Floats:
         """A function of a column's rows, which are gathered a batch at a time. Rows are its last axis."""

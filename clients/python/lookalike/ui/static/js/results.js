@@ -22,7 +22,7 @@ export function showResults(session, ticks = new Ticks(session)) {
     "section",
     { "aria-label": "Results" },
     summary,
-    notes(session),
+    remarks(session),
     hits.length ? grid(hits, ticks) : nothingLeft(session),
   );
   fill($("#view"), h("div.results", {}, page, progress(ticks)), actions(ticks));
@@ -31,8 +31,8 @@ export function showResults(session, ticks = new Ticks(session)) {
   if (!isArrowingThroughMethods) $(".results .grid input")?.focus({ preventScroll: true });
 }
 
-const notes = ({ stale, finished, hits }) => [
-  stale && h("p.note", {}, "The indexer is down, so recent changes may be missing."),
+const remarks = ({ notes, finished, hits }) => [
+  notes.map(({ message }) => h("p.note", {}, message)),
   finished &&
     hits.length > 0 &&
     h("p.note", {}, "This method has nothing more to show. Switch to Adaptive to go on with these ticks."),
