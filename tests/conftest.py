@@ -45,16 +45,25 @@ def client(server_address):
         yield connected
 
 
-@pytest.fixture(scope="session")
-def siglip(tmp_path_factory):
-    """The default model's name, once it is in the cache that every test server reads."""
-    with lookalike.local(tmp_path_factory.mktemp("siglip")) as local:
+def installed(model, folder):
+    """The model's name, once it is in the cache that every test server reads."""
+    with lookalike.local(folder) as local:
         try:
-            return local.create_collection("first use").model
+            return local.create_collection("first use", model=model).model
         except lookalike.PreconditionError as error:
             if "downloading" not in str(error):
                 raise
-            pytest.skip(f"siglip is neither cached nor downloadable: {error}")
+            pytest.skip(f"a model is neither cached nor downloadable: {error}")
+
+
+@pytest.fixture(scope="session")
+def siglip2(tmp_path_factory):
+    return installed("siglip2", tmp_path_factory.mktemp("siglip2"))
+
+
+@pytest.fixture(scope="session")
+def siglip(tmp_path_factory):
+    return installed("siglip", tmp_path_factory.mktemp("siglip"))
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
-"""Small generated pictures whose look is known."""
+"""Small pictures whose look is known."""
 
 import io
+from functools import cache
 
 import numpy as np
 from PIL import Image
+from skimage import data
 
 TINTS = {"red": (1, 0.2, 0.2), "green": (0.2, 1, 0.2), "blue": (0.2, 0.3, 1), "grey": (1, 1, 1)}
 
@@ -48,3 +50,10 @@ def families(each=10):
         for tint, look in looks.items()
         for seed in range(each)
     }
+
+
+@cache
+def photos():
+    """Public-domain pictures that come with scikit-image, in a format that every encoder writes alike."""
+    names = ("astronaut", "brick", "camera", "chelsea", "coffee", "coins", "grass", "rocket")
+    return {name: encode(getattr(data, name)(), "BMP") for name in names}

@@ -95,7 +95,7 @@ def matches(collection, words):
 
 
 def present(collection, ids, masks):
-    """How many keywords have hits, and the mean precision, recall and F1 of those hits against the keywords."""
+    """How many keywords have hits, and the mean precision, recall and F1 of the hits against them."""
     found = {word: np.isin(ids, list(matches(collection, word))) for word in masks}
     precision = np.mean([masks[word][hits].mean() for word, hits in found.items() if hits.any()])
     recall = np.mean([hits[masks[word]].mean() for word, hits in found.items()])
@@ -142,9 +142,8 @@ def main():
             f"Corel-5k's keywords, with {model}", ("mAP", "lookalike", "Sentence", "Arithmetic"), rows
         )
         count, precision, recall, f1 = present(corel, plain.ids, masks)
-        print(
-            f"\nKeywords with hits: {count} of {len(masks)}. Precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}"
-        )
+        print(f"\nKeywords with hits: {count} of {len(masks)}")
+        print(f"  against the keywords: precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}")
         counts = absent(corel)
         wrong = {phrase: count for phrase, count in counts.items() if count}
         print(

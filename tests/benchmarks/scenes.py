@@ -6,6 +6,7 @@ Run it with `python -m tests.benchmarks.scenes [--model NAME]`. docs/evaluation.
 import argparse
 import csv
 import json
+import re
 from functools import cache
 from itertools import combinations, permutations
 from pathlib import PurePath
@@ -32,44 +33,19 @@ TRANSLATIONS = {
         table à manger, chien, cheval, moto, personne, plante en pot, mouton, train, télévision""",
     "Russian": """самолёт, велосипед, птица, лодка, бутылка, автобус, машина, кошка, стул, диван, корова,
         обеденный стол, собака, лошадь, мотоцикл, человек, комнатное растение, овца, поезд, телевизор""",
-    "Chinese": "飞机, 自行车, 鸟, 船, 瓶子, 公交车, 汽车, 猫, 椅子, 沙发, 牛, 餐桌, 狗, 马, 摩托车, 人, 盆栽, 羊, 火车, 电视",
-    "Japanese": "飛行機, 自転車, 鳥, 船, 瓶, バス, 車, 猫, 椅子, ソファ, 牛, 食卓, 犬, 馬, バイク, 人, 鉢植え, 羊, 電車, テレビ",
+    "Chinese": """飞机, 自行车, 鸟, 船, 瓶子, 公交车, 汽车, 猫, 椅子, 沙发, 牛, 餐桌, 狗,
+        马, 摩托车, 人, 盆栽, 羊, 火车, 电视""",
+    "Japanese": """飛行機, 自転車, 鳥, 船, 瓶, バス, 車, 猫, 椅子, ソファ, 牛, 食卓, 犬,
+        馬, バイク, 人, 鉢植え, 羊, 電車, テレビ""",
 }
 """Of the 20 classes, in their alphabetical order. They are model-translated."""
 
 BUSES = {
-    "red": (
-        0,
-        2,
-        6,
-        10,
-        13,
-        16,
-        17,
-        20,
-        27,
-        30,
-        31,
-        32,
-        34,
-        44,
-        46,
-        52,
-        54,
-        61,
-        64,
-        68,
-        74,
-        76,
-        77,
-        82,
-        85,
-        92,
-    ),
-    "blue": (5, 9, 12, 14, 23, 33, 58, 73, 84),
-    "green": (19, 37, 53, 63, 79, 83, 87),
-    "yellow": (24, 26, 29, 43, 49, 50, 59, 93, 94),
-    "orange": (11, 48, 66, 98),
+    "red": "0 2 6 10 13 16 17 20 27 30 31 32 34 44 46 52 54 61 64 68 74 76 77 82 85 92 96 99",
+    "blue": "5 9 12 14 23 33 58 73 84",
+    "green": "19 37 53 63 79 83 87",
+    "yellow": "24 26 29 43 49 50 59 93 94",
+    "orange": "11 48 66 98",
 }
 """Wang's buses that have one main colour, by their place in the order of ids. They are model-labelled."""
 
@@ -127,6 +103,12 @@ class Objects:
             name: (mean_precision(self.scores, queries), self.plain.best(mean_precision, queries))
             for name, queries in self.rankings().items()
         }
+        for name, sign in (
+            ("a AND b", 1),
+            ("a AND NOT b", -1),
+        ):  # the peer may also add or subtract two vectors
+            ours, embedded = found[name]
+            found[name] = ours, max(embedded, self.plain.best(by_arithmetic, self.rankings()[name], sign))
         found["F1"] = fmean(f1_score(self.has[name], self.scores(name) >= 0.5) for name in self.classes), None
         people = self.has["person"]
         crowd = np.r_[
@@ -163,7 +145,7 @@ class Objects:
             )
 
     def crops(self, count=200):
-        """Objects cut out of their pictures: how often that one is on the page, and how many others show the class."""
+        """Objects cut out: how often their own picture is on the page, and how many others show the class."""
         boxes = [
             (row, name, box)
             for row, label in enumerate(self.labels)
@@ -189,6 +171,14 @@ class Objects:
 
 def mean_precision(scores, queries):
     return fmean(average_precision_score(right[rows], scores(words)[rows]) for words, right, rows in queries)
+
+
+def by_arithmetic(scores, queries, sign):
+    def combined(words):
+        a, b = re.split(" and (?:not )?", words)
+        return scores(a) + sign * scores(b)
+
+    return mean_precision(combined, queries)
 
 
 def sentences(client, model=DEFAULT_MODEL):
@@ -220,7 +210,7 @@ def sentences(client, model=DEFAULT_MODEL):
 def colours(client, model=DEFAULT_MODEL):
     wang = indexed(client, "wang", model)
     buses = [id for id in wang.ids() if id.startswith("buses/")]
-    known = {buses[at]: colour for colour, places in BUSES.items() for at in places}
+    known = {buses[int(at)]: colour for colour, places in BUSES.items() for at in places.split()}
     scores = []
     for colour in BUSES:
         found = matches(wang, f"{colour} bus")

@@ -20,10 +20,10 @@ sys.path.insert(0, str(Path(__file__).parents[2]))  # it is run as a file, too
 
 import lookalike
 from lookalike.cli.samples import write_samples
-from lookalike.v1 import extractor_pb2, indexer_pb2
+from lookalike.v1 import common_pb2, indexer_pb2
 from lookalike_services.indexer import catalogue, tables
 from lookalike_services.indexer.fitting import Fitter
-from lookalike_services.indexer.images import Images
+from lookalike_services.indexer.images import Content, Images
 from lookalike_services.runtime.store import Store
 from tests import pictures
 from tests.benchmarks.indexed import IMAGE_SETS, indexed, indexed_server, stored_features
@@ -105,7 +105,6 @@ def _create(model, transaction):
 
 
 def _put(drawn, classes, transaction):
-    description = extractor_pb2.Description(thumbnail=THUMBNAIL)
     with Images.changing(transaction, NAME) as images:
         for start, records, origins in drawn:
             for number, (record, origin) in enumerate(zip(records, origins.tolist(), strict=True), start):
@@ -117,8 +116,8 @@ def _put(drawn, classes, transaction):
                 fields["product"].text = f"product-{number // PER_PRODUCT}"
                 if number % RARE == 0:
                     fields["tag"].text = "rare"
-                description.features = record.tobytes()
-                images.put(new, description)
+                features = images.schema.searched.features(record[None])
+                images.put(new, Content(features, THUMBNAIL, common_pb2.Metadata()))
     return images.collection
 
 

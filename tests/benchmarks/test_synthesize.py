@@ -4,12 +4,12 @@ import pytest
 import lookalike
 from lookalike_services.core.models import layout_for
 from lookalike_services.extractor.decoding import decode
-from lookalike_services.extractor.describe import describe
 from tests import pictures
 from tests.benchmarks.synthesize import NAME, Seeds, synthesize
 from tests.benchmarks.variations import Variations
+from tests.extractor.pictures import described
 
-MODEL = "siglip:768:int8"
+MODEL = "siglip2:768:int8"
 
 
 @pytest.fixture(scope="module")
@@ -17,10 +17,10 @@ def seeds():
     """Real descriptors, and vectors that lie around one centre for each family."""
     families, random = pictures.families(each=40), np.random.default_rng(0)
     classes = [id.partition("/")[0] for id in families]
-    described = np.concatenate([describe(decode(content).pixels) for content in families.values()])
+    descriptors = described(decode(content).pixels for content in families.values())
     records = np.zeros(len(families), layout_for(MODEL).dtype)
-    for name in described.dtype.names:
-        records[name] = described[name]
+    for name in descriptors.dtype.names:
+        records[name] = descriptors[name]
     centres = {name: random.standard_normal(768) for name in pictures.TINTS}
     vectors = [centres[name] + random.standard_normal(768) / 2 for name in classes]
     records["embedding"] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

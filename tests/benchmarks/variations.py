@@ -13,6 +13,7 @@ KEPT = 0.45  # of the seed's own quirk
 NEAR_QUIRKS, FAR_QUIRKS = 6, 6
 SPLICED = ("bitmaps", "miniature", "tints")
 """Bits cannot be blended, and blended miniatures would pass for copies: each row comes from a neighbour."""
+COPIED = ("extent", "regions", "missing")
 NORMS = {"coarseness": 1, "directionality": 1, "centre": 1, "palette": 4, "embedding": 2}
 """The blocks that have the same norm in every picture, with its order."""
 
@@ -24,14 +25,15 @@ class Variations:
         self.blended = {
             name: _Blend(seeds[name], self.neighbours, NORMS.get(name))
             for name in seeds.dtype.names
-            if name not in (*SPLICED, "extent")
+            if name not in (*SPLICED, *COPIED)
         }
 
     def draw(self, count, random):
         """New records, and the seed of each."""
         origins = random.integers(len(self.seeds), size=count)
         records = np.zeros(count, self.seeds.dtype)
-        records["extent"] = self.seeds["extent"][origins]
+        for name in COPIED:
+            records[name] = self.seeds[name][origins]
         for name in SPLICED:
             rows = self.seeds[name].shape[1]
             records[name] = self.seeds[name][self._near(origins, rows, random), np.arange(rows)]

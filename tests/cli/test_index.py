@@ -92,3 +92,14 @@ def test_collections_are_listed_and_deleted_only_when_meant(run, client, name):
     assert name in run("collections", "list").stdout
     assert json.loads(run("collections", "delete", name, "--yes", "--json").stdout) == {"deleted": name}
     assert name not in run("collections").stdout
+
+
+def test_change_model(run, folder, name, siglip2):
+    assert "no collection" in run("index", folder, "-c", name, "--change-model", siglip2, status=1).stderr
+    run("index", folder, "-c", name, "--model", "none")
+    assert "--change-model" in run("index", folder, "-c", name, "--model", siglip2, status=1).stderr
+    result = run("index", folder / "red", "-c", name, "--change-model", siglip2)
+    assert "0 added, 6 upgraded" in result.stdout and f"now has the model {siglip2}" in result.stdout
+    assert "12 images can be searched better" in result.stderr
+    result = run("index", folder, "-c", name)
+    assert "12 upgraded, 6 unchanged" in result.stdout and not result.stderr

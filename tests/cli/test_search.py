@@ -14,7 +14,26 @@ def test_json_holds_what_the_sdk_returns(run, stripes):
     options = ("-c", stripes.name, "--method", "paper", "--limit", 4, "--json")
     printed = json.loads(run("search", "fine", "or", "directional", *options).stdout)
     hits = stripes.search("fine or directional", method="paper", limit=4)
-    assert printed == {"understood": hits.understood, "stale": False, "hits": [asdict(hit) for hit in hits]}
+    assert printed == {
+        "understood": hits.understood,
+        "stale": False,
+        "notes": [],
+        "hits": [asdict(hit) for hit in hits],
+    }
+
+
+def test_notes_go_to_standard_error_or_into_the_json(run, stripes):
+    query = ("search", "fine :)", "-c", stripes.name, "-n", 1)
+    assert (
+        "Note: Left out ':)'" in run(*query).stderr and "Note: Left out ':)'" in run(*query, "--ids").stderr
+    )
+    assert [note["reason"] for note in json.loads(run(*query, "--json").stdout)["notes"]] == ["TEXT_IGNORED"]
+
+
+@pytest.mark.parametrize("command", ["search", "refine"])
+def test_a_word_after_a_minus_is_no_option(run, stripes, command):
+    result = run(command, "red", "-horizontal", "-c", stripes.name, "-coarse", "-n2", "--exclude", "-odd")
+    assert "Understood as: red AND NOT horizontal AND NOT coarse" in result.stderr
 
 
 def test_an_example_finds_its_class(run, stripes, folder):

@@ -35,7 +35,7 @@ def main(folder):
         subprocess.run(
             [*load, "--images", "40", "--rate", "5", "--seconds", "10"], capture_output=True
         ).check_returncode()
-        show("peak with siglip", deployment, "VmHWM")
+        show("peak with siglip2", deployment, "VmHWM")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import sys
 from tests.docs.manual import examples
 
 
-def test_the_readmes_commands(run, siglip):
+def test_the_readmes_commands(run, siglip2):
     lines = "".join(examples("README.md", "sh")).splitlines()
     index, search, refine = (line for line in lines if line.startswith("lookalike "))
     assert "24 added" in run("sh", "-c", index)
@@ -14,7 +14,7 @@ def test_the_readmes_commands(run, siglip):
     assert "Ticked: 1\nred/" in run("sh", "-c", refine, typed="1\n")
 
 
-def test_the_readmes_python(run, siglip):
+def test_the_readmes_python(run, siglip2):
     (example,) = examples("README.md", "python")
     assert len(ast.literal_eval(run(sys.executable, "-c", example))) == 4  # what the first page left
 

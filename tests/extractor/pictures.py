@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from lookalike_services.core.layout import DESCRIPTORS, Features
 from lookalike_services.extractor.decoding import decode
-from lookalike_services.extractor.describe import describe
+from lookalike_services.extractor.features import features
 
 
 def grain(shape, size=1.0, deviation=50, seed=0):
@@ -39,4 +40,6 @@ def poor_copy(pixels):
 
 
 def described(pictures):
-    return np.concatenate([describe(pixels) for pixels in pictures])
+    return DESCRIPTORS.records(
+        [Features(DESCRIPTORS, features(DESCRIPTORS, {}, pixels)) for pixels in pictures]
+    )

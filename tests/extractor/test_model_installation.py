@@ -20,17 +20,26 @@ from lookalike_services.runtime.settings import Settings
 
 TINY = """
 import numpy as np
-from lookalike_services.extractor.embedding.graph import Affine
-from lookalike_services.extractor.embedding.model import INPUT, File, Model, Tower
+from lookalike_services.extractor.embedding.graph import Affine, Graph
+from lookalike_services.extractor.embedding.model import INPUT, File, Model, PhraseVector, Tower
 
-def build(graph, weights):
-    return graph.linear(INPUT, Affine(weights("weight"), np.zeros(8, np.float32)))
+def graphs(precision, weights):
+    graph = Graph(precision)
+    vector = graph.linear(INPUT, Affine(weights("weight"), np.zeros(8, np.float32)))
+    return dict(graph=graph.finish((1, 1, 16), vector))
 
-def read(item):
-    return np.float32([[[{outlier}, *np.cos(len(item) * np.arange(15))]]])
+def load(parts):
+    run = parts.graph("graph")
 
-tower = Tower(build, lambda extras: read)
-MODEL = Model("example/tiny", "0" * 40, File("model.safetensors", {size}, "{digest}"), (), 8, tower, tower)
+    def encode(item):
+        vector = run(np.float32([[[{outlier}, *np.cos(len(item) * np.arange(15))]]])).ravel()
+        return PhraseVector(vector / np.linalg.norm(vector), 1, "")
+
+    return encode
+
+tower = Tower(graphs, load)
+weights = File("model.safetensors", {size}, "{digest}")
+MODEL = Model("example/tiny", "0" * 40, weights, (), 8, tower, tower, reference=None, calibration=None)
 """
 
 
@@ -63,7 +72,9 @@ def test_one_file_adds_a_model(tiny):
     assert Library(settings)["tiny:8:int8"]
     installation = install(settings)
     assert str(installation.prepare("tiny")) == "tiny:8:int8"
-    quick, exact = (installation.encoder(f"tiny:8:{kind}", "phrases")("bus") for kind in ("int8", "fp32"))
+    quick, exact = (
+        installation.encoder(f"tiny:8:{kind}", "phrases")("bus").vector for kind in ("int8", "fp32")
+    )
     assert np.linalg.norm(quick) == pytest.approx(1) and quick @ exact > 0.999
     assert not np.array_equal(quick, exact)
 
@@ -89,6 +100,13 @@ def test_other_weights_are_refused(tiny, tmp_path):
         install(settings).prepare("tiny")
 
 
+def test_each_model_may_have_a_subfolder(tiny, tmp_path):
+    settings = tiny()
+    (tmp_path / "tiny").mkdir()
+    (tmp_path / "model.safetensors").rename(tmp_path / "tiny" / "model.safetensors")
+    assert str(install(settings).prepare("tiny")) == "tiny:8:int8"
+
+
 def test_first_uses_at_once_build_once(tiny):
     settings, steps = tiny(), []
     installations = [install(settings, steps) for _ in range(4)]
@@ -99,14 +117,14 @@ def test_first_uses_at_once_build_once(tiny):
 
 def test_a_built_model_needs_its_source_only_once_it_is_damaged(tiny, tmp_path):
     settings = tiny()
-    before = install(settings).encoder("tiny:8:int8", "phrases")("bus")
+    before = install(settings).encoder("tiny:8:int8", "phrases")("bus").vector
     moved = (tmp_path / "model.safetensors").rename(tmp_path / "moved")
-    assert np.array_equal(install(settings).encoder("tiny:8:int8", "phrases")("bus"), before)
+    assert np.array_equal(install(settings).encoder("tiny:8:int8", "phrases")("bus").vector, before)
 
-    (graph,) = settings.model_cache.glob("*/phrases.onnx")
+    (graph,) = settings.model_cache.glob("*/graph")
     graph.write_bytes(graph.read_bytes()[:100])
     moved.rename(tmp_path / "model.safetensors")
-    assert np.array_equal(install(settings).encoder("tiny:8:int8", "phrases")("bus"), before)
+    assert np.array_equal(install(settings).encoder("tiny:8:int8", "phrases")("bus").vector, before)
 
 
 def test_progress_never_falls_in_a_transfer_that_writes_in_bursts():

@@ -1,67 +1,129 @@
+from importlib import import_module
+
 import numpy as np
 import pytest
-from lookalike_services.core.reference import BANK, Reference
+from PIL import Image
 from skimage import data
 
 import lookalike
-from lookalike.v1 import extractor_pb2, indexer_pb2
-from lookalike_services.core.concepts import Concepts
+from lookalike import sheets
+from lookalike.v1 import extractor_pb2
 from lookalike_services.core.whitening import unit
-from lookalike_services.retrieval.phrases import BANKS
+from lookalike_services.extractor.embedding import bank
 from tests import pictures
+from tests.benchmarks.reference import embedded_bank
 
-WIDTH = 256
-SUBJECTS = np.eye(WIDTH, dtype=np.float32)
-
-
-def embedded(subjects):
-    """Records that share one direction, as a model's do, and lean towards their subject's."""
-    records = np.zeros(len(subjects), [("embedding", "<f2", (WIDTH,))])
-    noise = np.random.default_rng(0).normal(0, 0.008, (len(subjects), WIDTH))
-    records["embedding"] = SUBJECTS[-1] + 0.18 * SUBJECTS[subjects] + noise
-    return records
+CAT_CORNER = (0.6, 0.6, 0.97, 0.97)
 
 
-def memberships(records, subject, sample=None):
-    concepts = Concepts.fit(records if sample is None else sample)
-    return concepts.memberships(SUBJECTS[subject], concepts.subjects(records) @ SUBJECTS[subject])
+def reasons(hits):
+    return [note.reason for note in hits.notes]
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("own", "others"), [(1, 0), (1, 9), (1, 999), (50, 450), (200, 200), (400, 0)])
-def test_the_matches_are_found_whatever_their_share(own, others):
-    subjects = np.r_[np.zeros(own, int), 1 + np.arange(others) % 7]
-    assert ((memberships(embedded(subjects), 0) >= 0.5) == (subjects == 0)).all()
-    assert memberships(embedded(subjects), 20).max() < 0.5
+def with_a_small_cat(background):
+    picture = Image.fromarray(background).convert("RGB").resize((400, 400))
+    left, top, right, bottom = (round(400 * edge) for edge in CAT_CORNER)
+    picture.paste(
+        Image.fromarray(data.chelsea()[:, 70:370]).resize((right - left, bottom - top)), (left, top)
+    )
+    return pictures.encode(np.asarray(picture))
 
 
-def test_a_subject_that_the_sample_missed_is_found():
-    assert memberships(embedded([0]), 0, sample=embedded(1 + np.arange(500) % 7)) >= 0.5
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("copies", [0, 100])
-def test_no_images_or_identical_ones_are_a_sample_too(copies):
-    assert memberships(embedded([0]), 0, sample=np.repeat(embedded([0]), copies)) >= 0.5
-
-
-def test_what_all_captions_share_is_no_evidence():
-    rng = np.random.default_rng(0)
-    captions = unit(np.float32(SUBJECTS[-1] + rng.normal(0, 0.03, (103, WIDTH))))
-    concept = Reference.fit(captions[3:]).concept(captions[:3])
-    assert np.linalg.norm(concept) == pytest.approx(1)
-    assert concept @ captions[3:].mean(axis=0) == pytest.approx(0, abs=0.01)
-    assert concept @ captions[:3].mean(axis=0) > 0.15
+def has_its_centre_in(box, other):
+    centre = np.reshape(box, (2, 2)).mean(axis=0)
+    return bool((other[:2] < centre).all() and (centre < other[2:]).all())
 
 
 @pytest.fixture(scope="module")
-def photos(client, siglip):
-    """Public-domain pictures that come with scikit-image."""
-    created = client.create_collection("concepts", model=siglip)
-    names = ("astronaut", "brick", "camera", "chelsea", "coffee", "coins", "grass", "rocket")
-    created.add_many(lookalike.NewImage(pictures.encode(getattr(data, name)()), name) for name in names)
+def photos(client, siglip2):
+    created = client.create_collection("concepts", model=siglip2)
+    created.add_many(lookalike.NewImage(content, name) for name, content in pictures.photos().items())
     yield created
     client.delete_collection(created.name)
+
+
+@pytest.fixture(scope="module", params=["siglip2", "siglip"])
+def scenes(client, request):
+    """The photos without the cat, but for a small one in a corner of one more."""
+    created = client.create_collection(
+        f"scenes-{request.param}", model=request.getfixturevalue(request.param)
+    )
+    files = pictures.photos() | {"motorcycle": with_a_small_cat(data.stereo_motorcycle()[0])}
+    created.add_many(
+        lookalike.NewImage(content, name) for name, content in files.items() if name != "chelsea"
+    )
+    yield created
+    client.delete_collection(created.name)
+
+
+def test_a_small_thing_is_found_and_pointed_at(scenes):
+    (hit,) = scenes.search("cat and motorcycle", limit=1)
+    assert hit.id == "motorcycle" and list(hit.regions) == ["cat", "motorcycle"]
+    assert has_its_centre_in(hit.regions["cat"], CAT_CORNER)
+    assert not has_its_centre_in(hit.regions["motorcycle"], CAT_CORNER)
+    assert scenes.search("cat")[0].id == "motorcycle"
+
+
+@pytest.mark.parametrize("region", [None, (0.15, 0, 0.85, 1)])
+def test_a_crop_finds_the_picture_that_holds_it(scenes, region):
+    hit = scenes.search(image=pictures.photos()["chelsea"], region=region)[0]
+    assert hit.id == "motorcycle" and has_its_centre_in(hit.regions["like the example"], CAT_CORNER)
+
+
+def test_a_sheet_draws_the_regions_that_match(photos):
+    tiles = sheets.hit_tiles(photos, photos.search("cat or coffee", limit=3))
+    assert [list(tile.regions) for tile in sorted(tiles[:2], key=lambda tile: tile.name)] == [
+        ["cat"],
+        ["coffee"],
+    ]
+    drawn = [sheets.draw([sheets.Panel("", "", [tile])]).getcolors(1 << 24) for tile in tiles]
+    assert [(255, 225, 77) in {colour for _, colour in colours} for colours in drawn] == [True, True, False]
+
+
+def test_a_colour_binds_to_its_noun(client, siglip2):
+    red = data.stereo_motorcycle()[0]
+    files = pictures.photos() | {"red": pictures.encode(red), "blue": pictures.encode(red[..., ::-1])}
+    garage = client.create_collection("garage", model=siglip2)
+    garage.add_many(lookalike.NewImage(content, name) for name, content in files.items())
+    expected = {"motorcycle": {"red", "blue"}, "red motorcycle": {"red"}, "blue motorcycle": {"blue"}}
+    for words, ids in (expected | {"green motorcycle": set(), "motocicleta azul": {"blue"}}).items():
+        assert {hit.id for hit in garage.search(words, min_score=0.5)} == ids, words
+    client.delete_collection(garage.name)
+
+
+def test_a_sentence_ranks_as_its_text_does(photos):
+    sentence = "A woman in an orange and white suit, smiling beside a flag"
+    as_words, as_text = photos.search(sentence), photos.search(text=sentence)
+    assert as_words == as_text and as_words[0].id == "astronaut" and as_words[0].score >= 0.5
+    assert as_words[0].regions == {sentence.lower(): (0, 0, 1, 1)}
+
+
+def test_asking_for_photos_of_a_thing_asks_for_the_thing(photos):
+    assert [hit.score for hit in photos.search("show me photos of coins!")] == [
+        hit.score for hit in photos.search("coins")
+    ]
+
+
+def test_notes_qualify_the_hits(photos):
+    assert reasons(photos.search("cat")) == []
+    assert (
+        reasons(photos.search("giraffe"))
+        == reasons(photos.search("giraffe", min_score=0.5))
+        == ["NOTHING_MATCHES"]
+    )
+    assert reasons(photos.search("cat from 2019", min_score=0.01))[-1] == "DATE_IN_WORDS"
+    (note,) = [
+        note
+        for note in photos.search(text="a cat " * 30 + "and a zebra").notes
+        if note.reason == "PHRASE_CUT"
+    ]
+    assert note.message.endswith("and a zebra'.")
+
+
+def test_a_session_keeps_its_notes_and_regions(client, photos):
+    session = photos.start_session("cat :)", limit=2)
+    resumed = client.session(session.id).hits
+    assert resumed == session.hits and resumed[0].regions and reasons(resumed) == ["TEXT_IGNORED"]
 
 
 @pytest.mark.parametrize("method", ["adaptive", "paper"])
@@ -73,6 +135,10 @@ def photos(client, siglip):
         ("coffee and cup", {"coffee"}),
         ("(cat or coins) and not black and white", {"chelsea"}),
         ("(cat or coffee) without cup", {"chelsea"}),
+        ("cat or coffee, but no cups", {"chelsea"}),
+        ("Katze", {"chelsea"}),
+        ("猫 or 咖啡 -咖啡", {"chelsea"}),
+        ("person", {"astronaut", "camera"}),
         ("cat and coffee", set()),
         ("giraffe or pizza or bicycle or violin or sailing boat", set()),
     ],
@@ -112,13 +178,19 @@ def test_a_query_past_a_limit_is_refused(families, query, complaint):
         families.search(**query)
 
 
-def test_the_stored_bank_is_what_the_model_makes(client, photos, siglip, tmp_path):
-    call = client._transport.call
-    model = call(indexer_pb2.ReadFeedRequest(collection=photos.name), indexer_pb2.ReadFeedResponse).model
-    request = extractor_pb2.EmbedPhrasesRequest(model=model, phrases=BANK)
-    made = np.frombuffer(call(request, extractor_pb2.EmbedPhrasesResponse).vectors, "<f4").reshape(
-        len(BANK), -1
+@pytest.mark.parametrize("name", ["siglip2", "siglip"])
+def test_the_shipped_bank_is_what_the_model_makes(client, request, name):
+    def embed(captions):
+        asked = extractor_pb2.EmbedPhrasesRequest(
+            model=f"{request.getfixturevalue(name)}:768:int8", phrases=captions[:8]
+        )
+        return np.frombuffer(
+            client._transport.call(asked, extractor_pb2.EmbedPhrasesResponse).vectors, "<f4"
+        ).reshape(-1, 768)
+
+    shipped = np.load(
+        import_module(f"lookalike_services.extractor.models.{name}").MODEL.reference / "bank.npz"
     )
-    fresh, stored = tmp_path / f"{siglip}.npy", np.load(BANKS / f"{siglip}.npy")
-    np.save(fresh, made.astype("<f2"))
-    assert stored.shape == made.shape and (stored * made).sum(axis=1).min() > 0.97, f"Copy {fresh} to {BANKS}"
+    assert len(shipped["everyday"]) == len(bank.EVERYDAY)
+    for part, made in embedded_bank(embed).items():
+        assert np.vecdot(unit(made), unit(np.float32(shipped[part][: len(made)]))).min() > 0.995, part

@@ -15,8 +15,8 @@ DEGREES = arrays(np.float32, (3, 8), elements=st.floats(0, 1, width=32).filter(l
 
 
 def value(logic, words, degrees):
-    named = dict(zip("abc", degrees, strict=True)) | {"yes": np.ones(8), "no": np.zeros(8)}
-    return logic.evaluate(parse(words), {Concept(name): np.float32(row) for name, row in named.items()})
+    named = dict(zip("abc", degrees, strict=True)) | {"always": np.ones(8), "never": np.zeros(8)}
+    return logic.evaluate(parse(words).tree, {Concept(name): np.float32(row) for name, row in named.items()})
 
 
 @pytest.mark.parametrize(
@@ -27,10 +27,10 @@ def value(logic, words, degrees):
         ("not (a and b and c)", "not a or not b or not c"),
         ("not (a or b)", "not a and not b"),
         ("not not a", "a"),
-        ("a and yes", "a"),
-        ("a or no", "a"),
-        ("a and no", "no"),
-        ("a or yes", "yes"),
+        ("a and always", "a"),
+        ("a or never", "a"),
+        ("a and never", "never"),
+        ("a or always", "always"),
     ],
 )
 @given(degrees=DEGREES)
@@ -40,7 +40,7 @@ def test_the_laws_hold(logic, left, right, degrees):
 
 @given(degrees=DEGREES)
 def test_conjunction_and_hedges_are_ordered(logic, degrees):
-    for chain in (["no", "a and b", "a", "a or b", "yes"], ["very a", "a", "somewhat a"]):
+    for chain in (["never", "a and b", "a", "a or b", "always"], ["very a", "a", "somewhat a"]):
         assert (np.diff([value(logic, words, degrees) for words in chain], axis=0) >= -1e-6).all()
 
 

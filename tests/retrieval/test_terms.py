@@ -74,9 +74,9 @@ def test_an_example_mixes_with_terms(families, method):
 @pytest.mark.parametrize(
     ("query", "complaint"),
     [
-        ({"words": "corse"}, "Did you mean 'coarse'.*--model siglip"),
-        ({"words": "tiles"}, "The terms are: fine, .*--model siglip"),
-        ({"text": "coarse"}, "Cannot search for the text 'coarse'.*--model siglip"),
+        ({"words": "corse"}, "Did you mean 'coarse'.*--change-model siglip2"),
+        ({"words": "tiles"}, "The terms are: fine, .*--change-model siglip2"),
+        ({"text": "coarse"}, "Cannot search for the text 'coarse'.*--change-model siglip2"),
     ],
 )
 def test_concepts_need_a_model(families, method, query, complaint):

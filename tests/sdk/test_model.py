@@ -18,7 +18,7 @@ from skimage import data
 
 import lookalike
 from lookalike.v1 import extractor_pb2
-from lookalike_services.extractor.models.siglip import MODEL
+from lookalike_services.extractor.models.siglip2 import MODEL
 from tests.benchmarks.indexed import stored_embeddings
 from tests.pictures import encode, picture
 from tests.servers import Deployment
@@ -71,7 +71,7 @@ def hub(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def official(siglip):
+def official(siglip2):
     return {
         file.name: Path(hf_hub_download(MODEL.repository, file.name, revision=MODEL.revision))
         for file in MODEL.files
@@ -99,9 +99,9 @@ def test_a_failed_download_says_what_to_do_and_leaves_nothing(hub, tmp_path):
         with pytest.raises(lookalike.PreconditionError, match=r"LOOKALIKE_MODEL_FOLDER.*--model none"):
             client.create_collection("photos")
 
-        hub.files["spiece.model"] = tmp_path / "wrong"
-        hub.files["spiece.model"].write_bytes(bytes(20_000))
-        with pytest.raises(lookalike.PreconditionError, match=r"spiece\.model was damaged"):
+        hub.files["tokenizer.model"] = tmp_path / "wrong"
+        hub.files["tokenizer.model"].write_bytes(bytes(20_000))
+        with pytest.raises(lookalike.PreconditionError, match=r"tokenizer\.model was damaged"):
             client.create_collection("photos")
         assert client.collections() == []
     assert large_files(tmp_path / "downloads") == large_files(tmp_path / "built") == []
@@ -110,15 +110,15 @@ def test_a_failed_download_says_what_to_do_and_leaves_nothing(hub, tmp_path):
 def test_bad_requests_are_refused_before_a_download(hub, tmp_path):
     with lookalike.local(tmp_path / "data") as client:
         for name, model, message in [
-            ("photos", "clip", "siglip, none"),
-            ("photos", "siglip:768:int4", "siglip:768:int8"),
-            ("no/slashes", "siglip", "cannot name"),
+            ("photos", "clip", "siglip, siglip2, none"),
+            ("photos", "siglip2:768:int4", "siglip2:768:int8"),
+            ("no/slashes", "siglip2", "cannot name"),
         ]:
             with pytest.raises(lookalike.InvalidInputError, match=message):
                 client.create_collection(name, model=model)
         client.create_collection("plain", model="none")
         with pytest.raises(lookalike.AlreadyExistsError, match="'none'"):
-            client.create_collection("plain", model="siglip", exist_ok=True)
+            client.create_collection("plain", model="siglip2", exist_ok=True)
     assert not hub.requests
 
 
@@ -126,7 +126,7 @@ def test_a_folder_without_the_files_is_no_reason_to_download(hub, tmp_path, monk
     monkeypatch.setenv("LOOKALIKE_MODEL_FOLDER", str(tmp_path / "empty"))
     with lookalike.local(tmp_path / "data") as client, pytest.raises(lookalike.PreconditionError) as refusal:
         client.create_collection("photos")
-    assert str(tmp_path / "empty" / "spiece.model") in str(refusal.value) and not hub.requests
+    assert str(tmp_path / "empty" / "tokenizer.model") in str(refusal.value) and not hub.requests
 
 
 def test_a_slow_first_download_is_shown_shared_and_never_repeated(official, hub, tmp_path):
@@ -136,7 +136,7 @@ def test_a_slow_first_download_is_shown_shared_and_never_repeated(official, hub,
     with lookalike.local(tmp_path / "data", timeout=5) as client, ThreadPoolExecutor() as pool:
         other = pool.submit(subprocess.run, command, capture_output=True, text=True, check=True)
         client.create_collection("photos", progress=lambda *news: told.append(news))
-        assert " of 813 MB (" in other.result().stderr
+        assert " of 1,505 MB (" in other.result().stderr
     done = [done for step, done, total in told if total == sum(file.size for file in MODEL.files)]
     assert len(set(done)) > 2 and done == sorted(done)
     assert hub.requests.count("GET") == len(MODEL.files)
@@ -159,12 +159,12 @@ def test_leaving_during_a_download_keeps_no_part_of_it(official, hub, tmp_path):
     assert not list((tmp_path / "downloads").rglob("*.incomplete")) and not large_files(tmp_path / "built")
 
 
-def test_siglip_is_the_default_and_matches_words_to_pictures(client, siglip):
+def test_siglip2_is_the_default_and_matches_words_to_pictures(client, siglip2):
     photos = client.create_collection("subjects")
-    assert photos.model == client.collection("subjects").model == "siglip"
+    assert photos.model == client.collection("subjects").model == "siglip2"
     photos.add_many(lookalike.NewImage(encode(load()), subject) for subject, load in SUBJECTS.items())
     ids, vectors = stored_embeddings(client, photos)
-    request = extractor_pb2.EmbedPhrasesRequest(model="siglip:768:int8", phrases=ids)
+    request = extractor_pb2.EmbedPhrasesRequest(model="siglip2:768:int8", phrases=ids)
     phrases = client._transport.call(request, extractor_pb2.EmbedPhrasesResponse).vectors
     phrases = np.frombuffer(phrases, "<f4").reshape(len(ids), -1)
     assert np.linalg.norm([*vectors, *phrases], axis=1) == pytest.approx(1, abs=1e-3)
@@ -173,8 +173,8 @@ def test_siglip_is_the_default_and_matches_words_to_pictures(client, siglip):
     client.delete_collection("subjects")
 
 
-def test_a_vector_does_not_depend_on_its_batch(client, siglip):
-    alone, crowded = (client.create_collection(name, model=siglip) for name in ("alone", "crowded"))
+def test_a_vector_does_not_depend_on_its_batch(client, siglip2):
+    alone, crowded = (client.create_collection(name, model=siglip2) for name in ("alone", "crowded"))
     alone.add(picture(0), "0")
     crowded.add_many(lookalike.NewImage(picture(seed), str(seed)) for seed in range(5))
     assert np.array_equal(stored_embeddings(client, alone)[1][0], stored_embeddings(client, crowded)[1][0])
@@ -182,15 +182,15 @@ def test_a_vector_does_not_depend_on_its_batch(client, siglip):
         client.delete_collection(collection.name)
 
 
-def test_a_collection_keeps_its_precision_and_its_replica_follows_a_new_model(siglip, tmp_path):
+def test_a_collection_keeps_its_precision_and_its_replica_follows_a_new_model(siglip2, tmp_path):
     with lookalike.local(tmp_path) as client:
-        exact = client.create_collection("photos", model="siglip:768:fp32")
+        exact = client.create_collection("photos", model="siglip2:768:fp32")
         exact.add(picture(0), "before")
         assert exact.search(image=picture(0))
     with lookalike.local(tmp_path) as client:
-        photos = client.create_collection("photos", model=siglip, exist_ok=True)
+        photos = client.create_collection("photos", model=siglip2, exist_ok=True)
         with pytest.raises(lookalike.AlreadyExistsError, match="fp32"):
-            client.create_collection("photos", model="siglip:768:int8", exist_ok=True)
+            client.create_collection("photos", model="siglip2:768:int8", exist_ok=True)
         assert [hit.id for hit in photos.search(image=picture(0))] == ["before"]
 
         client.delete_collection("photos")

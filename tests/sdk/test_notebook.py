@@ -76,3 +76,7 @@ def test_the_asyncio_client_shows_the_same(server_address, families):
     searched, paged = asyncio.run(run())
     assert searched == thumbnails(families.search("coarse"))
     assert len(searched) == len(paged) == 20
+
+
+def test_notes_are_shown(families):
+    assert "Left out '<3'" in text(shown(families.search("fine <3")))

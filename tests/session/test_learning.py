@@ -93,9 +93,9 @@ def test_a_session_survives_losing_its_only_tick(swatches):
     assert all(0 <= score < 0.5 for _, score in session.scores())
 
 
-def test_with_a_model_copies_match_and_ticks_outweigh_a_vague_phrase(client, siglip):
+def test_with_a_model_copies_match_and_ticks_outweigh_a_vague_phrase(client, siglip2):
     photos = {name: getattr(skimage.data, name)() for name in ("astronaut", "chelsea", "coffee", "rocket")}
-    created = client.create_collection(f"test-{secrets.token_hex(4)}", model=siglip)
+    created = client.create_collection(f"test-{secrets.token_hex(4)}", model=siglip2)
     created.add_many(
         NewImage(pictures.encode(pixels[cut:, 2 * cut :], "JPEG"), f"{name}/{cut}")
         for name, pixels in photos.items()

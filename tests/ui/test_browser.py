@@ -294,3 +294,10 @@ def test_a_new_user_is_told_to_index_and_a_stopped_server_is_named(page, tmp_pat
         expect(page.locator("main")).to_contain_text("lookalike index")
     page.get_by_role("link", name="Sessions").click()
     expect(page.get_by_role("alert")).to_contain_text("Start lookalike ui again")
+
+
+def test_notes_are_shown_above_the_results(page):
+    page.goto("/?collection=tiles&q=red+and+blue+:)")
+    expect(page.locator(".results .note")).to_have_text(
+        [re.compile("^Nothing reaches 0.5"), re.compile("^Left out")]
+    )

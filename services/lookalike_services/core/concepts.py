@@ -32,7 +32,7 @@ EXPANSION, EXPANDED, FAINTEST, CAUTION = 0.28, 0.95, 0.08, 0.3
 """Query expansion (Rocchio, 1971) draws a concept this far towards the pictures above this quantile and this
 level. It goes half as far if their evidence beyond those adds up to the last number."""
 
-MISS, LEAST_MATCH, MATCH_PER_DEVIATION = 6.0, 1.5, 0.55
+MISS, LEAST_MATCH, MATCH_PER_DEVIATION = 8.0, 1.4, 0.4
 """Log odds at the low quantile, and at the best picture: more the further it stands out, so that under `or` a
 clear-cut concept comes before a vague one."""
 
@@ -121,7 +121,7 @@ def _curve(values: Floats, presence: float, model: Calibration, expansion: Float
     top = min(float(values.max()), peak + OUTLIER)
     # The more pictures come near the peak, the likelier a doubtful one is a match, and the lower the cut.
     share = float(np.square(np.clip(values / max(peak, _LEAST_SPAN), 0, 1)).mean())
-    own_cut = max((model.slope - model.commonness * share) * top - model.margin, LEAST_CUT * top)
+    own_cut = max(model.base + (model.slope - model.commonness * share) * top, LEAST_CUT * top)
     cut = presence * own_cut + (1 - presence) * model.floor
     standing_out = (top - float(values.mean())) / float(np.clip(values.std(), *_DEVIATIONS))
     match = max(MATCH_PER_DEVIATION * standing_out, LEAST_MATCH)

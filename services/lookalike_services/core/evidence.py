@@ -19,6 +19,9 @@ REGION_WEIGHT = 0.58
 USUAL_REGION = (0.045, 1.17)
 """A line from the whole picture's product to its best region's, for where regions are lacking or unwanted."""
 
+COLOUR_REGION_WEIGHT = 0.35
+"""Less, since the best region for "red bus" may be a red stripe on a blue one."""
+
 COLOUR_TOLERANCE, COLOUR_SOFTNESS = 0.025, 0.012
 """A thing keeps its colour until another leads by about this much, since few things have only one."""
 
@@ -38,14 +41,17 @@ class Directions:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Where a model's matches begin. `concepts.py` says how each number is used."""
+    """Where a model's matches begin, in units of evidence."""
 
     faint: float
     sure: float
+    """A concept whose peak in a collection lies between these two is partly taken to be present."""
     floor: float
+    """The cut for a concept that is absent or very rare."""
+    base: float
     slope: float
-    margin: float
     commonness: float
+    """For one that is present, it is base + (slope - commonness x its share) x its best evidence."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +94,7 @@ def evidence(concept: ConceptVectors, pictures: Pictures, expansion: Floats | No
     values += weights * (best + meaning.offsets[0] - (USUAL_REGION[0] + USUAL_REGION[1] * whole))
     if concept.binding:
         local = regions.products(colours.regions, pictures.regions, pictures.rows, chosen)
+        weights *= np.float32(COLOUR_REGION_WEIGHT / REGION_WEIGHT)
         own, *rivals = (1 - weights) * np.array(others) + weights * (local + colours.offsets[:, None])
         wrongness = logistic((np.max(rivals, axis=0) - own - COLOUR_TOLERANCE) / COLOUR_SOFTNESS)
         values -= np.maximum(values, 0) * (concept.binding * (1 - WRONG_COLOUR)) * wrongness

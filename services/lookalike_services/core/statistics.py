@@ -18,6 +18,7 @@ VERSION = 2
 """Raise it with any change to what is fitted. Stored statistics of another version are fitted again."""
 
 _SKETCHED = 512  # enough for a mean and a deviation
+_FOR_MEDIANS = 33
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,13 @@ class Statistics(Packable):
 def _typical(records: Records) -> Records:
     typical = np.zeros(1, DESCRIPTORS.dtype)
     for block in DESCRIPTORS.blocks:
-        if len(known := records[block.name][~lacks(records, block.name)][:_SKETCHED]):
-            typical[block.name] = known.mean(axis=0, dtype=np.float64)
+        if len(known := records[block.name][~lacks(records, block.name)][:_FOR_MEDIANS]):
+            typical[block.name] = np.sort(known, axis=0)[len(known) // 2]
     return typical
 
 
 def _completed(records: Records, typical: Records) -> Records:
-    """Mean imputation. The records still say what they lack."""
+    """Median imputation. The records still say what they lack."""
     names = [block.name for block in DESCRIPTORS.blocks]
     if lacks(records, *names).any():
         records = records.copy()

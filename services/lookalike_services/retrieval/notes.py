@@ -58,9 +58,8 @@ def _of_words(query: Query) -> Iterator[Note]:
 
 
 def _of_features(snapshot: Snapshot, query: Query) -> Iterator[Note]:
-    uploads = [at for at, example in enumerate(query.search.examples) if not example.HasField("id")]
     lacking = dict(snapshot.lacking)
-    if not query.concepts and not uploads:  # nothing else reads regions
+    if not query.concepts and not query.uploads:  # nothing else reads regions
         lacking.pop("regions", None)
     if lacking:
         effect = ", so small things in them are missed" if lacking.keys() == {"regions"} else ""

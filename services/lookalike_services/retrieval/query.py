@@ -43,6 +43,11 @@ class Query:
         return tree.clauses(self.words)
 
     @property
+    def uploads(self) -> list[int]:
+        """The places among `examples` of those that are not stored images."""
+        return [at for at, example in enumerate(self.search.examples) if not example.HasField("id")]
+
+    @property
     def example_ids(self) -> list[str]:
         stored = [example.id for example in self.search.examples if example.id]
         return stored + [like.id for like in self.likes]

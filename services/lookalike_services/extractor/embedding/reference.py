@@ -22,7 +22,7 @@ SHRINKAGE = 0.03
 USUAL_LENGTH = 0.4
 """Of what is left of a noun. More is left of a detailed phrase, which no picture fits as well."""
 
-NAME_WORDS, SENTENCE_WORDS = 3, 7
+NAME_WORDS, SENTENCE_WORDS = 3, 6
 """Up to the first, a phrase is looked for in regions. From the second on, only in whole pictures."""
 
 LEANINGS = (0.14, 0.2)

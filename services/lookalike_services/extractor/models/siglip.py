@@ -24,6 +24,6 @@ MODEL = Model(
     pictures=picture_tower(Resampling.BICUBIC),
     phrases=phrase_tower("spiece.model", lambda phrase: phrase.lower().translate(_NO_PUNCTUATION), padding=1),
     reference=Path(__file__).with_name("references") / "siglip",
-    calibration=Calibration(faint=0.149, sure=0.17, floor=0.258, slope=1.12, margin=0.149, commonness=3.0),
-    centring=1.0,
+    calibration=Calibration(faint=0.118, sure=0.197, floor=0.246, base=0.089, slope=0.47, commonness=1.9),
+    centring=0.5,
 )

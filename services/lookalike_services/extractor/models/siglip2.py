@@ -23,5 +23,5 @@ MODEL = Model(
     pictures=picture_tower(Resampling.BILINEAR),
     phrases=phrase_tower("tokenizer.model", str.lower, padding=0),
     reference=Path(__file__).with_name("references") / "siglip2",
-    calibration=Calibration(faint=0.118, sure=0.228, floor=0.23, slope=0.936, margin=0.099, commonness=1.75),
+    calibration=Calibration(faint=0.11, sure=0.245, floor=0.222, base=-0.1, slope=0.94, commonness=1.91),
 )

@@ -11,8 +11,8 @@ DETERMINERS = ARTICLES | _words(
 )
 PREPOSITIONS = _words(
     """about above across after against along among around at before behind below beneath beside between by
-    down during for from in inside into near next of off on onto out outside over past through to toward towards
-    under underneath up with"""
+    down during for from in inside into near next of off on onto out outside over past through to toward
+    towards under underneath up with"""
 )
 LINKS = _words(
     "am are as be been can could does had has have is that was were when where which while who will"
@@ -28,7 +28,9 @@ def content(phrase: str) -> list[str]:
 def is_name(phrase: str) -> bool:
     """Whether it only names a thing, as "a red bus" and "cup of coffee" do, and says nothing about it."""
     words = phrase.split()
-    has_determiner = words[0] in DETERMINERS and len(words) > 1
+    if len(words) == 1:
+        return True
+    has_determiner = words[0] in DETERMINERS
     words = words[has_determiner:]
     if len(words) == 3 and words[1] == "of":
         return True

@@ -72,9 +72,7 @@ def _settled(run: list[Token], notes: Notes) -> list[Token]:
         return alternatives[0]
     completed = _completed(alternatives)
     if not _are_parallel([token.text for each in completed for token in each[::2] if _is_prose(token)]):
-        notes.doubts.append(
-            "The words around 'or' were read as one description. To keep them apart, quote each."
-        )
+        notes.doubts.append("The words around 'or' were read as one description. Quotes keep them apart.")
         return _describe(run)
     return [
         token
@@ -89,7 +87,7 @@ def _all_of(run: list[Token]) -> list[Token]:
 
 
 def _describe(run: list[Token]) -> list[Token]:
-    """One phrase. Terms at either end stay apart, since they are measured better than a model guesses them."""
+    """One phrase. Terms at either end stay apart, since measuring them beats a model's guess."""
     start, end = 0, len(run)
     while _stands_apart(run[start]):
         start += 2

@@ -26,6 +26,10 @@ WANTED = 0.18
 TRUST_IN_WORDS = 0.8
 """The preference expected for an image that fits the words fully, until marks near it say otherwise."""
 
+CUT_OUT, UNMATCHED = 0.4, 0.8
+"""The weight of stored regions for an example that was cut out with `region`, and for an upload that no whole
+picture resembles. Chosen on objects cropped from the Objects set, and on whole Corel-5k pictures."""
+
 HOLDS, STRICTNESS = 0.6, 10
 """A condition that is this true costs nothing. Below it, the score falls with this power."""
 
@@ -47,14 +51,18 @@ class Scorer:
         self._likes = {
             like: Taste.of_examples(snapshot, record, query.exact) for like, record in query.likes.items()
         }
-        self._crop = Crop.of(snapshot, query)
         self._is_revised = bool(len(marks.relevant) or len(marks.irrelevant))
         self._trust, self._taste = 0.0, None
+        self._crop_weight = (
+            CUT_OUT if any(example.HasField("region") for example in query.search.examples) else 0.0
+        )
+        if not self._is_revised and len(query.examples):
+            self._taste = Taste.of_examples(snapshot, query.examples, query.exact)
+            self._crop_weight = max(self._crop_weight, UNMATCHED * self._taste.novelty)
+        self._crop = Crop.of(snapshot, query) if self._crop_weight else None
         if self._is_revised:
             self._trust, preference = self._learn()
             self._taste = Taste(snapshot, preference, PULL, query.exact)
-        elif len(query.examples):
-            self._taste = Taste.of_examples(snapshot, query.examples, query.exact)
 
     @property
     def _is_taste_alone(self) -> bool:
@@ -99,6 +107,9 @@ class Scorer:
         scores = np.where(marked, (scores + ticked) / 2, scores)
         return Ranking(rows, scores, explanation, self._taste.preference.shares)
 
+    def _by_regions(self, part: Part) -> Floats | float:
+        return self._crop_weight * self._crop.resemblance(part) if self._crop else 0.0
+
     def _memberships(self, part: Part) -> Memberships:
         return memberships(
             self._snapshot, self._query, part, "terms", lambda like: self._likes[like].resemblance(part)
@@ -110,7 +121,7 @@ class Scorer:
         fits = PRODUCT.evaluate(words, memberships) if words else np.empty(0, np.float32)
         if self._taste is None:
             return fits, explanation
-        preferences = self._taste.values(part) + (self._crop.preferences(part) if self._crop else 0)
+        preferences = self._taste.values(part) + self._by_regions(part)
         if not self._is_revised:
             likeness = explanation[EXAMPLE] = membership(preferences, SAME_KIND)
             return PRODUCT.all_of((fits, likeness)) if words else likeness, explanation
@@ -130,8 +141,7 @@ class Scorer:
             # Words that the ticked images do not fit were a poor description, and count for less.
             trust = TRUST_IN_WORDS * float((1 + fits[ticked].sum()) / (1 + ticked.sum()))
             targets -= trust * fits
-        if self._crop:
-            targets -= self._crop.preferences(marked)
+        targets -= self._by_regions(marked)
         vectors = np.vstack((fusion.vectors(query.examples), self._snapshot.gather("vectors", marked)))
         targets = np.concatenate((np.ones(len(query.examples), np.float32), targets))
         return trust, Preference.fit(vectors, targets, fusion.facets, NOISE)

@@ -24,6 +24,8 @@ PULL = 0.8
 SAME_KIND = 0.09
 """The preference at which images stop being the same kind of thing as the examples."""
 
+SEVERAL = 6
+
 
 class Taste:
     """A preference over one collection, smoothed among the rows that it likes best."""
@@ -56,6 +58,12 @@ class Taste:
         return cls(
             snapshot, Preference.fit(fusion.vectors(examples), targets, fusion.facets, NOISE), PULL, exact
         )
+
+    @property
+    def novelty(self) -> float:
+        """0 if several pictures are of the examples' kind, up to 1 if next to none resembles them."""
+        several = np.sort(self._values)[-SEVERAL:]
+        return float(np.clip(1 - several[0] / SAME_KIND, 0, 1)) if len(several) else 0.0
 
     def values(self, part: Part) -> Floats:
         if isinstance(part, slice):

@@ -1,9 +1,10 @@
 """The parts of stored pictures: which resemble an uploaded example, and where a hit shows a concept."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.v1 import retrieval_pb2 as pb
 from lookalike_services.core import regions
 from lookalike_services.core.layout import Floats, lacks
 from lookalike_services.core.whitening import unit
@@ -17,10 +18,8 @@ EXAMPLE = "like the example"
 LENGTH = 0.17
 """Of a direction among regions. A phrase's is about the same, so small regions are doubted as much."""
 
-BY_CHANCE, WEIGHT = 0.03, 1.0
-"""Beyond this much above the usual picture, a best region's product adds to the preference at this rate.
-
-Chosen on objects cropped from the Objects set, and on whole Corel-5k pictures."""
+BY_CHANCE = 0.9
+"""The quantile of the collection's best regions above which one resembles the example."""
 
 
 class Crop:
@@ -29,25 +28,28 @@ class Crop:
     def __init__(self, snapshot: Snapshot, direction: Floats) -> None:
         self._snapshot = snapshot
         self.direction = direction
-        _, sampled, rows = snapshot.statistics.sample.pictures
-        rows = rows[regions.present(sampled, rows)]
-        self._usual = float(np.median(regions.best(direction, sampled, rows)[0])) if len(rows) else 0.0
 
     @classmethod
     def of(cls, snapshot: Snapshot, query: Query) -> "Crop | None":
-        if "regions" not in snapshot.columns or query.search.method != pb.METHOD_ADAPTIVE:
+        if "regions" not in snapshot.columns or not query.uploads:
             return None
-        is_upload = np.array([not example.HasField("id") for example in query.search.examples], bool)
-        uploads = query.examples[is_upload & ~lacks(query.examples, "regions")]
+        uploads = query.examples[query.uploads]
+        uploads = uploads[~lacks(uploads, "regions")]
         if not len(uploads):
             return None
         mean = regions.mean_vectors(uploads["regions"]).mean(axis=0) - snapshot.statistics.sample.mean_region
         return cls(snapshot, LENGTH * unit(mean[None])[0])
 
-    def preferences(self, part: Part) -> Floats:
+    def resemblance(self, part: Part) -> Floats:
+        """On the scale of a preference, and 0 for most pictures."""
         _, stored, rows = self._snapshot.pictures(part)
-        products, _ = regions.best(self.direction, stored, rows)
-        return np.asarray(WEIGHT * np.maximum(products - (self._usual + BY_CHANCE), 0), np.float32)
+        return np.asarray(np.maximum(regions.best(self.direction, stored, rows)[0] - self._by_chance, 0))
+
+    @cached_property
+    def _by_chance(self) -> float:
+        _, sampled, rows = self._snapshot.statistics.sample.pictures
+        products, _ = regions.best(self.direction, sampled, rows[regions.present(sampled, rows)])
+        return max(float(np.quantile(products, BY_CHANCE, method="lower")), 0) if len(products) else 0.0
 
 
 def places(snapshot: Snapshot, query: Query, page: Ranking) -> dict[str, NDArray[np.float64]]:
