@@ -10,7 +10,7 @@ BUF := @bufbuild/buf@1.76.0
 DEPLOY_PROGRAMS := kubernetes-server=1.34 kubernetes-client=1.34 etcd kustomize docker-compose grpcurl openssl
 GATEWAY_SCHEMAS := @kubernetes-models/gateway-api@2.0.0
 
-.PHONY: help demo test test-install test-deploy load lint lint-protos generate check-generated bench bench-scale bench-quality bench-model
+.PHONY: help demo test test-quality test-install test-deploy load lint lint-protos generate check-generated bench bench-scale bench-quality bench-model
 
 help:  ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
@@ -22,7 +22,10 @@ demo: $(VENV)/.server  ## Search some pictures and draw the results (IMAGES=fold
 	@$(BIN)/lookalike demo --sheet out/demo.png -- $${DEMO_IMAGES:+"$$DEMO_IMAGES"}
 
 test: $(VENV)/.dev  ## Run the tests (ARGS go to pytest)
-	$(BIN)/python -m pytest -m "not install" --ignore=tests/deploy -n 2 --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -m "not install" --ignore=tests/deploy --ignore=tests/quality -n 2 --dist worksteal $(ARGS)
+
+test-quality: $(VENV)/.dev  ## Hold the published figures of quality to the product (needs the image sets)
+	$(BIN)/python -m pytest tests/quality $(ARGS)
 
 test-install: $(VENV)/.dev  ## Install from a wheel and from git, and run what was installed
 	$(BIN)/python -m pip install --quiet uv
@@ -65,6 +68,7 @@ bench-scale: $(VENV)/.bench  ## Time search and feedback up to a million images,
 	$(BIN)/python -m tests.benchmarks.faiss_peers --folder out/scale
 
 bench-quality: $(VENV)/.bench  ## Measure search and feedback against their peers (needs the image sets)
+	$(BIN)/python -m tests.benchmarks.scenes
 	$(BIN)/python -m tests.benchmarks.feedback
 	$(BIN)/python -m tests.benchmarks.logic
 	$(BIN)/python -m tests.benchmarks.copies

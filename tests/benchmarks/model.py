@@ -1,4 +1,4 @@
-"""Check SigLIP against transformers, and time it against fp32 and through an ingest.
+"""Check the default model against transformers, and time it against fp32 and through an ingest.
 
 Run as `make bench-model`, which installs PyTorch apart. Every contender starts from decoded pixels.
 """
@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image
-from transformers import AutoModel, SiglipImageProcessorPil, SiglipTokenizer
+from transformers import AutoModel, AutoTokenizer, SiglipImageProcessorPil
 
 import lookalike
 from lookalike_services.extractor.decoding import decode
 from lookalike_services.extractor.embedding.installation import Installation
-from lookalike_services.extractor.models.siglip import MODEL
+from lookalike_services.extractor.models.siglip2 import MODEL
 from lookalike_services.runtime.settings import Settings
 from tests.benchmarks.indexed import IMAGE_SETS
 
@@ -51,7 +51,7 @@ class Transformers:
         where = {"pretrained_model_name_or_path": MODEL.repository, "revision": MODEL.revision}
         self.model = AutoModel.from_pretrained(**where, dtype=dtype).eval()
         self.processor = SiglipImageProcessorPil.from_pretrained(**where)
-        self.tokeniser = SiglipTokenizer.from_pretrained(**where)
+        self.tokeniser = AutoTokenizer.from_pretrained(**where)
 
     @torch.inference_mode()
     def pictures(self, images):
@@ -60,7 +60,10 @@ class Transformers:
 
     @torch.inference_mode()
     def phrases(self, phrases):
-        ids = self.tokeniser(phrases, padding="max_length", truncation=True, return_tensors="pt").input_ids
+        tidied = [" ".join(phrase.lower().split()) for phrase in phrases]  # as the model's card asks
+        ids = self.tokeniser(
+            tidied, padding="max_length", max_length=64, truncation=True, return_tensors="pt"
+        ).input_ids
         return self.unit(self.model.text_model(ids).pooler_output)
 
     @staticmethod
@@ -78,7 +81,10 @@ def agreement(installation, reference, pool):
     means = []
     for precision in ("fp32", "int8"):
         for name, (side, items, expected) in cases.items():
-            vectors = list(pool.map(installation.encoder(f"siglip:768:{precision}", side), items))
+            vectors = [
+                each.vector
+                for each in pool.map(installation.encoder(f"siglip2:768:{precision}", side), items)
+            ]
             cosines = np.vecdot(vectors, expected)
             print(f"{precision} {name:8} cosine: mean {cosines.mean():.4f}, least {cosines.min():.4f}")
             means.append(cosines.mean())
@@ -100,7 +106,7 @@ def rates(contenders):
 def main():
     settings = Settings(_cli_parse_args=False)
     torch.set_num_threads(settings.threads)
-    installation = Installation("siglip", settings, lambda progress: None)
+    installation = Installation("siglip2", settings, lambda progress: None)
     pool, reference = ThreadPoolExecutor(settings.threads), Transformers(torch.float32)
     cosine = agreement(installation, reference, pool)
 
@@ -109,13 +115,13 @@ def main():
     few, halved = pixels[: 16 * settings.threads], Transformers(torch.bfloat16)
 
     def ours(precision, side, items):
-        encoder = installation.encoder(f"siglip:768:{precision}", side)
+        encoder = installation.encoder(f"siglip2:768:{precision}", side)
         return lambda: list(pool.map(encoder, items))
 
     with tempfile.TemporaryDirectory() as data, lookalike.local(Path(data)) as client:
 
         def ingest():
-            collection = client.create_collection(os.urandom(4).hex(), model="siglip:768:int8")
+            collection = client.create_collection(os.urandom(4).hex(), model="siglip2:768:int8")
             return range(collection.add_many(lookalike.NewImage(file, str(file)) for file in files).added)
 
         rate = rates(

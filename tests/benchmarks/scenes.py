@@ -23,6 +23,7 @@ from tests.benchmarks.markdown import print_table
 from tests.benchmarks.plain import Plain
 
 SMALL = 0.05
+AS_TEXT = ", through `text=`"
 
 TRANSLATIONS = {
     "German": """Flugzeug, Fahrrad, Vogel, Boot, Flasche, Bus, Auto, Katze, Stuhl, Sofa, Kuh, Esstisch, Hund,
@@ -98,7 +99,6 @@ class Objects:
         }
 
     def figures(self):
-        """Each as ours and the peer's, which has no cut and no regions."""
         found = {
             name: (mean_precision(self.scores, queries), self.plain.best(mean_precision, queries))
             for name, queries in self.rankings().items()
@@ -203,7 +203,7 @@ def sentences(client, model=DEFAULT_MODEL):
     return {
         f"{name}{how}": (right[rows].mean(), embedded[rows].mean())
         for name, rows in {"Sentences": slice(None), 'Sentences with "and" or a comma': is_joined}.items()
-        for how, right in {"": as_words, ", through `text=`": as_text}.items()
+        for how, right in {"": as_words, AS_TEXT: as_text}.items()
     }
 
 
@@ -218,16 +218,21 @@ def colours(client, model=DEFAULT_MODEL):
     return {"F1 of a colour with `bus`": (fmean(scores), None)}
 
 
+def figures(client, model=DEFAULT_MODEL):
+    """Each as ours and the peer's, or None where the peer has no cut to measure."""
+    objects = Objects(client, model)
+    found = objects.figures() | colours(client, model) | objects.crops()
+    return found | sentences(client, model) | dict(objects.languages())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL)
     model = parser.parse_args().model
     with indexed_server() as client:
-        objects = Objects(client, model)
-        figures = objects.figures() | colours(client, model) | objects.crops() | sentences(client, model)
         rows = (
             (name, *("" if value is None else f"{value:.3f}" for value in values))
-            for name, values in (*figures.items(), *objects.languages())
+            for name, values in figures(client, model).items()
         )
         print_table(f"Everyday scenes, with {model}", ("Figure", "lookalike", "Plain embedding"), rows)
 

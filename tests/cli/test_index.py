@@ -24,6 +24,8 @@ def test_indexing_again_changes_nothing(run, folder, name):
         "skipped": 0,
         "removed": 0,
         "failed": [],
+        "upgraded": 0,
+        "from_thumbnails": 0,
     }
 
 

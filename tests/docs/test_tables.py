@@ -4,7 +4,8 @@ import ast
 import re
 
 from lookalike import limits
-from tests.docs.manual import CHECKOUT
+from lookalike_services.retrieval.language.grammar import parse
+from tests.docs.manual import CHECKOUT, rows
 
 STATUS_OF = {"invalid": "INVALID_ARGUMENT", "not_found": "NOT_FOUND", "unmet": "FAILED_PRECONDITION"}
 
@@ -37,3 +38,15 @@ def test_the_limits():
     rows = re.findall(r"\| ([\d,]+) ?(\w*)[^|]* \| `([A-Z_]+)` \|$", page, re.MULTILINE)
     listed = {(name, int(number.replace(",", "")) * units.get(unit, 1)) for number, unit, name in rows}
     assert listed == {(name, value) for name, value in vars(limits).items() if name.isupper()}
+
+
+def test_how_queries_are_understood():
+    for typed, understood in rows("docs/query-language.md", "Typed", "Understood as"):
+        assert str(parse(typed.strip("`")).tree) == understood
+
+
+def test_the_reasons_of_notes():
+    retrieval = CHECKOUT / "services/lookalike_services/retrieval"
+    code = (retrieval / "notes.py").read_text() + (retrieval / "language/tokens.py").read_text()
+    given = set(re.findall(r'(?:reason=|yield )"([A-Z_]+)"', code))
+    assert {row[0].strip("`") for row in rows("docs/query-language.md", "Reason")} == given

@@ -4,15 +4,16 @@ import tarfile
 import pytest
 
 import lookalike
-from lookalike_services.runtime.store import READABLE_FORMATS
 from tests import pictures
 from tests.durability.make_store import ARCHIVES, contents
 from tests.durability.replicas import found
 from tests.servers import Server
 
+RELEASED_FORMATS = [1]
 
-@pytest.mark.parametrize("format", READABLE_FORMATS)
-def test_the_store_of_every_format_opens_with_all_its_content(tmp_path, format):
+
+@pytest.mark.parametrize("format", RELEASED_FORMATS)
+def test_the_store_of_every_released_format_opens_with_all_its_content(tmp_path, format):
     with tarfile.open(ARCHIVES / f"format-{format}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     expected = json.loads((tmp_path / "expected.json").read_text())

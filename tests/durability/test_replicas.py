@@ -114,6 +114,7 @@ def test_a_replica_ahead_of_its_indexer_starts_again(apart, photos, tmp_path):
         shutil.copy(store, tmp_path)
     photos.add(pictures.picture(0), "later")
     photos.delete("red/0")
+    wait_until(lambda: not photos.search("fine").stale)
     assert found(photos) == photos.ids()
     with stopped(indexer):
         shutil.copy(tmp_path / store.name, store)

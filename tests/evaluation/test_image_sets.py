@@ -13,6 +13,7 @@ from lookalike.evaluation.classes import choose_queries, classes_of, mean_curve,
 from lookalike.evaluation.ratings import match_rows, read_rows
 from lookalike.evaluation.scratch import scratch_collection
 from lookalike.evaluation.textures import table_iii
+from tests.docs.manual import published, rows
 
 
 @pytest.fixture(scope="module")
@@ -40,19 +41,25 @@ def test_paper_rounds_on_wang(wang):
         mean_curve(over_every_query(partial(protocols.paper_rounds, method=method), wang))
         for method in ("paper_dr", "paper")
     )
-    assert alone[0] == described[0] >= 0.58
-    assert described[1] >= 0.79
+    assert alone[0] == described[0]
     assert described[1] >= alone[1] + 0.05
-    assert min(alone[4], described[4]) >= 0.87
+    for curve, row in zip(
+        (alone, described), rows("docs/evaluation.md", "Queries", "Method")[2:], strict=True
+    ):
+        assert curve == pytest.approx(list(map(float, row[2:])), abs=0.02)
 
 
 def test_adaptive_precision_on_wang(wang):
-    assert fmean(over_every_query(protocols.precision, wang)) >= 0.77
+    expected = published("P@20, every image a query", "lookalike", column=3)
+    assert fmean(over_every_query(protocols.precision, wang)) == pytest.approx(expected, abs=0.02)
 
 
 def test_adaptive_table_iii(brodatz, image_sets):
     ratings = match_rows(read_rows(image_sets / "brodatz-ratings.csv"), brodatz.ids())
-    assert sum(counts[25] for counts in table_iii(brodatz, ratings).values()) >= 55
+    expected = int(rows("docs/evaluation.md", "Query", "Source")[-1][-1])
+    assert sum(counts[25] for counts in table_iii(brodatz, ratings).values()) == pytest.approx(
+        expected, abs=0.02 * 75
+    )
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from lookalike_services.runtime.settings import Settings
 
 TINY = """
 import numpy as np
+from lookalike_services.core.whitening import unit
 from lookalike_services.extractor.embedding.graph import Affine, Graph
 from lookalike_services.extractor.embedding.model import INPUT, File, Model, PhraseVector, Tower
 
@@ -33,7 +34,7 @@ def load(parts):
 
     def encode(item):
         vector = run(np.float32([[[{outlier}, *np.cos(len(item) * np.arange(15))]]])).ravel()
-        return PhraseVector(vector / np.linalg.norm(vector), 1, "")
+        return PhraseVector(unit(vector[None])[0], 1, "")
 
     return encode
 

@@ -214,7 +214,7 @@ def test_the_indexer_refuses_an_incomplete_or_newer_stream(photos, indexer):
         (chunks[:-1], "incomplete"),
         (chunks[:2] + chunks[3:], "incomplete"),
         ([chunks[0], b"\xff"], "damaged"),
-        ([newer.SerializeToString(), *chunks[1:]], "format 2"),
+        ([newer.SerializeToString(), *chunks[1:]], f"format {newer.catalogue.format}"),
     ]:
         with pytest.raises(grpc.RpcError, match=problem):
             indexer.RestoreCollections(

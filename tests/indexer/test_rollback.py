@@ -7,8 +7,10 @@ import pytest
 
 import lookalike
 from lookalike.v1 import indexer_pb2 as pb
+from lookalike.v1.common_pb2 import Metadata
+from lookalike_services.core.layout import DESCRIPTORS, Features
 from lookalike_services.indexer import catalogue, epochs, feed, tables
-from lookalike_services.indexer.images import Description, Images
+from lookalike_services.indexer.images import Content, Images
 from lookalike_services.runtime.store import Store
 from tests import pictures
 from tests.servers import Deployment
@@ -72,7 +74,12 @@ class Indexer:
             with Images.changing(transaction, "photos") as images:
                 for id in ids:
                     new = pb.NewImage(id=id, content_hash=bytes(32), version=str(images.collection.revision))
-                    images.put(new, Description())
+                    images.put(
+                        new,
+                        Content(
+                            Features(DESCRIPTORS, bytes(DESCRIPTORS.stored_dtype.itemsize)), b"", Metadata()
+                        ),
+                    )
 
         self.write(put)
 

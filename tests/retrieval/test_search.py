@@ -77,7 +77,7 @@ def test_results_do_not_depend_on_the_history_of_a_collection(families, collecti
 
 
 def test_a_stream_of_searches_goes_on_after_a_bad_one(families):
-    queries = ["coarse", "coarse and", Query(image=b"junk"), Query(like="red/0")] * 3
+    queries = ["coarse", "medium", Query(image=b"junk"), Query(like="red/0")] * 3
     answers = list(families.search_many(queries))
     assert [type(answer) for answer in answers[1:3]] == [lookalike.QueryError, lookalike.UnreadableImageError]
     assert answers[8] == families.search("coarse")

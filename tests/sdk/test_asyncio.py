@@ -16,7 +16,7 @@ def test_the_asyncio_client_gives_the_same_answers(server_address, families):
                 hits async for hits in collection.search_many(["coarse", lookalike.Query(like="red/0")])
             ]
             with pytest.raises(lookalike.QueryError):
-                await collection.search("coarse and")
+                await collection.search("medium")
             return together, streamed
 
     together, streamed = asyncio.run(run())

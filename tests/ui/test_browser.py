@@ -192,7 +192,7 @@ def test_markup_in_ids_metadata_and_queries_stays_text(page, scratch):
     expect(page.locator(".results .name")).to_have_text(["plain"])
     expect(page.locator(".summary")).to_contain_text("<img src=x")
 
-    page.get_by_role("combobox", name="What to look for").fill("<img src=x>")
+    page.get_by_role("combobox", name="What to look for").fill('"<img src=x>"')
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("<img src=x>")
     page.get_by_role("link", name="Sessions").click()

@@ -20,8 +20,8 @@ spec:
             # Callers look for new replicas only when a connection ends.
             - {name: LOOKALIKE_CONNECTION_SECONDS, value: "30"}
           resources:
-            requests: {cpu: "2", memory: 2Gi, ephemeral-storage: 2Gi}  # the model's download passes through /tmp
-            limits: {memory: 5Gi}  # the model's first build, while decoding takes its whole budget
+            requests: {cpu: "2", memory: 2Gi, ephemeral-storage: 3Gi}  # the model's download passes through /tmp
+            limits: {memory: 6Gi}  # the model's first build, while decoding takes its whole budget
           volumeMounts:
             - {name: models, mountPath: /models}
       volumes:

@@ -33,8 +33,8 @@ patches:
       - op: replace
         path: /spec/template/spec/containers/0/resources
         value:
-          requests: {cpu: "2", memory: 7Gi, ephemeral-storage: 24Gi}
-          limits: {memory: 9Gi}
+          requests: {cpu: "2", memory: 9Gi, ephemeral-storage: 32Gi}
+          limits: {memory: 11Gi}
   - target:
       kind: StatefulSet
       name: indexer
