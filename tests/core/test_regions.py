@@ -40,7 +40,7 @@ def test_the_best_region_is_found_with_its_box():
 def test_a_picture_without_regions_has_its_whole_frame():
     stored, rows = np.array([STORED[0], np.zeros_like(STORED[0])]), np.arange(2)
     products, chosen = regions.best(np.zeros(DIMENSIONS, np.float32), stored, rows)
-    assert np.isfinite(products).all() and regions.present(stored, rows).tolist() == [True, False]
+    assert np.isfinite(products[0]) and products[1] == -np.inf
     assert tuple(regions.boxes(stored, rows, chosen)[1]) == regions.WHOLE
 
 

@@ -78,6 +78,7 @@ AS_PEOPLE_TYPE = {
     ),
     "a beach with nobody on it": '"a beach" AND NOT "people"',
     "a no smoking area": '"a no smoking area"',
+    "kitchen without people, please": '"kitchen" AND NOT "people"',
     "no street signs": 'NOT "street signs"',
     "neither horses nor elephants": 'NOT ("horses" OR "elephants")',
     "not horses nor elephants": 'NOT "horses" AND NOT "elephants"',

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import matplotlib
@@ -76,18 +77,22 @@ def _draw_panel(panel: Panel, columns: int, width: int) -> Image.Image:
     _write(canvas, 30, panel.subtitle, _font(14), FAINT)
     for index, line in enumerate(notes):
         _write(canvas, 30 + LINE * (index + 1), line, _font(14), AMBER)
+    names = dict.fromkeys(name for tile in panel.tiles for name in tile.regions)
+    colours = dict(zip(names, cycle(REGION_COLOURS)))
     for index, tile in enumerate(panel.tiles):
         row, column = divmod(index, columns)
-        canvas.paste(_draw_tile(tile), (column * (TILE + GAP), top + row * (TILE + CAPTION + GAP)))
+        canvas.paste(_draw_tile(tile, colours), (column * (TILE + GAP), top + row * (TILE + CAPTION + GAP)))
     return canvas
 
 
-def _draw_tile(tile: Tile) -> Image.Image:
+def _draw_tile(tile: Tile, colours: Mapping[str, str]) -> Image.Image:
     canvas = Image.new("RGB", (TILE, TILE + CAPTION), PAPER)
     picture = Image.open(io.BytesIO(tile.thumbnail), formats=["JPEG"]).convert("RGB")
     longest = max(picture.size)
     size = (max(1, picture.width * TILE // longest), max(1, picture.height * TILE // longest))
-    canvas.paste(ImageOps.pad(_with_regions(picture.resize(size), tile.regions), (TILE, TILE), color=CARD))
+    canvas.paste(
+        ImageOps.pad(_with_regions(picture.resize(size), tile.regions, colours), (TILE, TILE), color=CARD)
+    )
     if tile.frame:
         ImageDraw.Draw(canvas).rectangle((0, 0, TILE - 1, TILE - 1), outline=tile.frame, width=4)
     _write(canvas, TILE + 6, tile.name, _font(13), INK)
@@ -95,9 +100,12 @@ def _draw_tile(tile: Tile) -> Image.Image:
     return canvas
 
 
-def _with_regions(picture: Image.Image, regions: Mapping[str, Box]) -> Image.Image:
+def _with_regions(
+    picture: Image.Image, regions: Mapping[str, Box], colours: Mapping[str, str]
+) -> Image.Image:
     pen, font = ImageDraw.Draw(picture), _font(11)
-    for (name, box), colour in zip(regions.items(), REGION_COLOURS, strict=False):
+    for name, box in regions.items():
+        colour = colours[name]
         left, top, right, bottom = (
             edge * (side - 1) for edge, side in zip(box, 2 * picture.size, strict=True)
         )

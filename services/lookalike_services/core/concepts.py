@@ -87,7 +87,7 @@ class Sample:
 
     @cached_property
     def mean_region(self) -> Floats:
-        some = self.regions[regions.present(self.regions, self.pictures.rows)][:_AVERAGED]
+        some = self.regions[self.regions.any(axis=1)][:_AVERAGED]
         return np.asarray(regions.mean_vectors(some).sum(axis=0) / max(len(some), 1))
 
     @cached_property

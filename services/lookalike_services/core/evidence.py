@@ -83,18 +83,19 @@ def evidence(concept: ConceptVectors, pictures: Pictures, expansion: Floats | No
     meaning, colours = concept.meaning, concept.colours
     extra = [] if expansion is None else [expansion[None, :-1]]
     whole, *others = pictures.products(np.vstack((meaning.whole, *extra, colours.whole)))
-    values = (1 - REGION_WEIGHT) * whole + REGION_WEIGHT * (USUAL_REGION[0] + USUAL_REGION[1] * whole)
+    usual = USUAL_REGION[0] + USUAL_REGION[1] * whole
+    values = (1 - REGION_WEIGHT) * whole + REGION_WEIGHT * usual
     if expansion is not None:
         values += others.pop(0) + expansion[-1]
     if not concept.focus:
         return np.asarray(values)
 
     best, chosen = regions.best(meaning.regions[0], pictures.regions, pictures.rows)
-    weights = np.float32(REGION_WEIGHT * concept.focus) * regions.present(pictures.regions, pictures.rows)
-    values += weights * (best + meaning.offsets[0] - (USUAL_REGION[0] + USUAL_REGION[1] * whole))
+    has_regions = np.isfinite(best)
+    values += REGION_WEIGHT * concept.focus * np.where(has_regions, best + meaning.offsets[0] - usual, 0)
     if concept.binding:
         local = regions.products(colours.regions, pictures.regions, pictures.rows, chosen)
-        weights *= np.float32(COLOUR_REGION_WEIGHT / REGION_WEIGHT)
+        weights = np.float32(COLOUR_REGION_WEIGHT * concept.focus) * has_regions
         own, *rivals = (1 - weights) * np.array(others) + weights * (local + colours.offsets[:, None])
         wrongness = logistic((np.max(rivals, axis=0) - own - COLOUR_TOLERANCE) / COLOUR_SOFTNESS)
         values -= np.maximum(values, 0) * (concept.binding * (1 - WRONG_COLOUR)) * wrongness

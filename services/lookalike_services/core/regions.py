@@ -36,7 +36,7 @@ _DIRECTION_BITS = 4
 _STEPS = {2: 0.996, 4: 0.335}
 """By the number of bits, the best uniform step for a normal variable, in deviations (Max, 1960)."""
 
-_AREA_PRIOR = (0.01 * np.log(np.maximum(np.arange(256), 1) * COUNT / 255)).astype(np.float32)
+_AREA_PRIOR = np.r_[-np.inf, 0.01 * np.log(np.arange(1, 256) * COUNT / 255)].astype(np.float32)
 """Added to a region's product: a speck resembles things by chance more often than a large region does."""
 
 
@@ -50,11 +50,6 @@ def pack(vectors: Floats, boxes: Floats, areas: Floats) -> Regions:
         np.ceil(255 * areas),
     )
     return row.view(np.uint64)
-
-
-def present(regions: Regions, rows: Rows) -> NDArray[np.bool_]:
-    """For each row, whether its picture has regions."""
-    return np.asarray(_fields(regions)["areas"][rows, 0] != 0)
 
 
 def boxes(regions: Regions, rows: Rows, chosen: Choices) -> NDArray[np.float64]:
@@ -73,7 +68,10 @@ def mean_vectors(regions: Regions) -> Floats:
 
 
 def best(direction: Floats, regions: Regions, rows: Rows) -> tuple[Floats, Choices]:
-    """For each row, the greatest product of one of its regions with the direction, and which region it is."""
+    """For each row, the greatest product of one of its regions with the direction, and which region it is.
+
+    A picture that has no regions gets minus infinity.
+    """
     (planes,), (scale,) = _quantised(direction[None], _DIRECTION_BITS)
     products, chosen = np.empty(len(rows), np.float32), np.empty(len(rows), np.uint8)
     _best(planes.repeat(COUNT, axis=1), scale, *_views(regions), rows, products, chosen)

@@ -25,11 +25,15 @@ USUAL_LENGTH = 0.4
 NAME_WORDS, SENTENCE_WORDS = 3, 6
 """Up to the first, a phrase is looked for in regions. From the second on, only in whole pictures."""
 
+SETTING_WORDS = 1.5
+"""A phrase counts as this much longer if it puts its thing in a setting, as "boats at sunset" does."""
+
 LEANINGS = (0.14, 0.2)
 """How far one colour leads the others in a phrase: less than the first in "snow" or "red panda", and more
 than the second in "red bus"."""
 
 _TEMPLATE_TOKENS = len(TEMPLATE.split()) - 1
+_SETTING = re.compile(" (?:at|by|during|in|near|on|under) ")
 _LEAD_IN = re.compile(
     r"^(?:(?:please )?(?:show|find|get|give)(?: me)? (?=\S))?"
     r"(?:(?:(?:an?|the|all|my|some|any) )*(?:photo(?:graph)?|picture|pic|image)s? (?:of|with|showing) )?"
@@ -81,10 +85,7 @@ class Reference:
         """The concept, and the end of the phrase if the model could not read it all."""
         subject = _subject(phrase)
         caption = encode(TEMPLATE.format(subject))
-        words = max(
-            len(subject.split()), (caption.tokens - _TEMPLATE_TOKENS) / 2
-        )  # not all scripts have spaces
-        focus = float(np.interp(words, (NAME_WORDS, SENTENCE_WORDS), (1, 0)))
+        focus = _focus(subject, caption.tokens - _TEMPLATE_TOKENS)
 
         leanings = self._bank.colours @ caption.vector
         order = np.argsort(-leanings)
@@ -97,6 +98,15 @@ class Reference:
 
     def _directions(self, whole: Floats, centring: float) -> Directions:
         return Directions(whole, whole @ self._basis.for_phrases, (1 - centring) * (whole @ self._basis.mean))
+
+
+def _focus(subject: str, tokens: int) -> float:
+    words = max(len(subject.split()), tokens / 2)  # not all scripts have spaces
+    return float(
+        np.interp(
+            words + SETTING_WORDS * bool(_SETTING.search(subject)), (NAME_WORDS, SENTENCE_WORDS), (1, 0)
+        )
+    )
 
 
 def _subject(phrase: str) -> str:

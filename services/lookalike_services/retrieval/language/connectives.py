@@ -51,10 +51,17 @@ _LONGEST = 12  # words that are looked at for one connective
 def read(tokens: Sequence[Token], notes: Notes) -> list[Token]:
     """Without any token of the kind "word". Groups are left as they are."""
     marked: list[Token] = []
+    tokens = _without_courtesies(tokens)
     for are_words, grouped in groupby(tokens, lambda token: token.kind == "word"):
         run = list(grouped)
         marked.extend(_connectives(run, notes) if are_words else run)
     return list(_without_placeholder(_phrases(marked)))
+
+
+def _without_courtesies(tokens: Sequence[Token]) -> Sequence[Token]:
+    if len(tokens) > 1 and tokens[-1].text in ("please", "thanks"):
+        return tokens[: -2 if tokens[-2].kind == "comma" else -1]
+    return tokens
 
 
 def _connectives(words: list[Token], notes: Notes) -> Iterator[Token]:

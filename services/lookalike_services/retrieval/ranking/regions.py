@@ -48,7 +48,8 @@ class Crop:
     @cached_property
     def _by_chance(self) -> float:
         _, sampled, rows = self._snapshot.statistics.sample.pictures
-        products, _ = regions.best(self.direction, sampled, rows[regions.present(sampled, rows)])
+        products, _ = regions.best(self.direction, sampled, rows)
+        products = products[np.isfinite(products)]
         return max(float(np.quantile(products, BY_CHANCE, method="lower")), 0) if len(products) else 0.0
 
 
