@@ -1,6 +1,6 @@
 """Writes the tiny store of the present format, which every later release must open.
 
-Run it once for each format that is released, and keep the older archives: python -m tests.durability.make_store
+Run it once for each released format, and keep the older archives: python -m tests.durability.make_store
 """
 
 import hashlib

@@ -10,6 +10,7 @@ from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lookalike_services.core import regions
 from lookalike_services.core.evidence import Calibration, ConceptVectors, Pictures, evidence, logistic
@@ -59,7 +60,7 @@ class Curve:
 class Sample:
     """The embeddings and regions of up to 2,048 pictures of a collection. Without a model it is empty."""
 
-    embeddings: Floats
+    embeddings: NDArray[np.floating]
     regions: Regions
 
     @classmethod

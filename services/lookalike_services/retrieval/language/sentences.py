@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from lookalike_services.retrieval.language import english
+from lookalike_services.retrieval.language.colours import ends_in_colour
 from lookalike_services.retrieval.language.connectives import is_terms
 from lookalike_services.retrieval.language.tokens import Notes, Token
-from lookalike_services.retrieval.language.vocabulary import is_colour
 
 JOINTS = ("and", "or", "comma")
+
+_LOGIC = frozenset(("and", "or", "not", "but", "no", "nobody", "without", "except", "neither"))
 
 _MOST_IN_AN_ALTERNATIVE = 3
 """Content words. A short phrase beside a longer one is part of it: "a dog plays in a pond or creek"."""
@@ -41,9 +43,6 @@ def _as_text(token: Token) -> str:
         )
         return f"({' '.join(each.text for each in token.inner)})" if is_plain else ""
     return token.text if token.kind == "quotation" or _is_prose(token) else ""
-
-
-_LOGIC = frozenset(("and", "or", "not", "but", "no", "without", "except", "neither"))
 
 
 def join(tokens: list[Token], notes: Notes) -> Iterator[Token]:
@@ -100,9 +99,8 @@ def _describe(run: list[Token]) -> list[Token]:
 
 
 def _stands_apart(token: Token) -> bool:
-    return (
-        is_terms(token) and not is_colour(token.text.rpartition(" ")[2].partition(" ")[0])
-    ) or token.text == "black and white"
+    """A colour does not, since it may be that of the thing beside it."""
+    return is_terms(token) and not ends_in_colour(token)
 
 
 def _completed(alternatives: list[list[Token]]) -> list[list[Token]]:
