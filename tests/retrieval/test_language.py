@@ -97,6 +97,7 @@ AS_PEOPLE_TYPE = {
     "two dogs standing apart from each other": '"two dogs standing apart from each other"',
     "boats at night or at sunset": '"boats at night" OR "boats at sunset"',
     "dog on a beach or cat on a sofa": '"dog on a beach" OR "cat on a sofa"',
+    "a dog on a beach or a cat": '"a dog on a beach" OR "a cat"',
     "either cats or dogs": '"cats" OR "dogs"',
     "cats & dogs +birds": '"cats" AND "dogs" AND "birds"',
     "a red bus and a cup of coffee": '"a red bus" AND "a cup of coffee"',
@@ -109,7 +110,7 @@ AS_PEOPLE_TYPE = {
 DESCRIPTIONS = [
     "a man in a red and white shirt, climbing a rock",
     "two girls sit on a wall and eat ice cream",
-    "a spotted puppy is swimming in a lake or river",
+    "a puppy is swimming in a lake or river",
     "a child holds his or her cup",
     "the room is empty and dark",
     "a woman smiles but keeps her eyes shut",

@@ -121,5 +121,14 @@ def _are_parallel(phrases: list[str]) -> bool:
         return False  # "his or her", "on or near"
     if all(map(english.is_name, phrases)):
         return True
+    if _shares_an_article(phrases[-2:]):
+        return False
     sizes = [len(english.content(phrase)) for phrase in phrases]
     return max(sizes) <= max(_MOST_IN_AN_ALTERNATIVE, 2 * min(sizes) - 1)
+
+
+def _shares_an_article(phrases: list[str]) -> bool:
+    """As "a puppy in a lake" and "river" do. A second subject would have an article, like the first."""
+    first, last = phrases[0].split(), phrases[-1].split()
+    ends_with_a_noun = len(first) > 3 and first[-2] in english.DETERMINERS
+    return first[0] in english.DETERMINERS and ends_with_a_noun and len(last) == 1
