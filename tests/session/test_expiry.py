@@ -90,3 +90,34 @@ def test_marks_are_never_dropped_for_the_quota(site, user):
     assert start(site.client(site.first, "someone else")).hits
     rejected.delete()
     assert start(user).hits
+
+
+def test_by_default_only_sessions_without_marks_expire(tmp_path):
+    with Site(tmp_path) as site:
+        user = site.client(site.start_first("--session-days", "1000"), "ada")
+        ticked, rejected, idle, recent = start(user, ticks=["red/1"]), start(user), start(user), start(user)
+        rejected.feedback()
+        site.restore(site.first, aged(site, [ticked, rejected], 400 * DAY) + aged(site, [idle], 31 * DAY))
+        site.first.stop()
+        site.first.command += ["--session-days", "default"]
+        site.first.start()
+        wait_until(lambda: stored(site.back_up(site.first)) == {ticked.id, rejected.id, recent.id}, 10)
+        user = site.client(site.first, "ada")
+        assert user.session(ticked.id).relevant == ["red/1"]
+        assert site.restore(site.first, aged(site, [user.session(ticked.id)], 4000 * DAY)) == (1, 0, 0)
+
+
+def test_an_operators_term_stays_with_the_data(tmp_path, monkeypatch):
+    with Site(tmp_path) as site:
+        server = site.start_first("--session-days", "365")
+        old = start(site.client(server))
+        site.restore(server, aged(site, [old], 40 * DAY))
+        server.stop()
+        with monkeypatch.context() as stray:
+            stray.setenv("LOOKALIKE_SESSION_DAYS", "1")
+            with lookalike.local(server.data) as client:
+                client.collection("tiles").start_session("fine")  # a write, which waits for the first sweep
+        flag = server.command.index("--session-days")
+        del server.command[flag : flag + 2]
+        server.start()
+        assert listed(site.client(server)) == [old.id]

@@ -79,9 +79,13 @@ class Settings(BaseSettings):
     advertise: str | None = Field(
         default=None, description="This session replica's own lasting HOST:PORT, if there are several."
     )
-    session_days: PositiveFloat = Field(
-        default=30, description="A session expires this long after its last change."
+    session_days: PositiveFloat | Literal["default"] | None = Field(
+        default=None,
+        description="Every session expires this long after its last change. By default only those without "
+        "marks do, after 30 days. It is stored with the data.",
     )
-    sessions_per_user: PositiveInt = 1000
+    sessions_per_user: PositiveInt | None = Field(
+        default=None, description="1,000 at first. It is stored with the data."
+    )
     drain_seconds: float = Field(default=10, description="How long calls may go on after SIGTERM.")
     on_demand: CliSuppress[bool] = False  # started by `lookalike.local`: stop with the last client

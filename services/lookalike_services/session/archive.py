@@ -78,7 +78,7 @@ def merge(
         stored = _stored(transaction, entry)
         if stored is not None and _progress(stored) > _progress(entry.summary):
             counts.newer_count += 1
-        elif retention.has_expired(entry.summary):
+        elif retention.has_expired(entry.summary, entry.unjudged):
             counts.expired_count += 1
         else:
             counts.session_count += 1

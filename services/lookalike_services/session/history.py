@@ -30,7 +30,7 @@ class Owner:
         summary = None
         if tables.SESSION_ID.fullmatch(id):
             summary = transaction.load(SUMMARIES, self.key + id.encode(), SessionSummary)
-        if summary is None or self._retention.has_expired(summary):
+        if summary is None or self._has_expired(transaction, summary):
             message = f"You have no session {quoted(id)}. It may have expired. Start a new one."
             raise not_found("SESSION_NOT_FOUND", message)
         self._caller.require("read", summary.collection)
@@ -39,7 +39,7 @@ class Owner:
     def summaries(self, transaction: Transaction, after: bytes) -> Iterator[tuple[bytes, bytes]]:
         for id, packed in transaction.scan(SUMMARIES, self.key, after):
             summary = SessionSummary.FromString(packed)
-            if not self._retention.has_expired(summary) and self._caller.may("read", summary.collection):
+            if not self._has_expired(transaction, summary) and self._caller.may("read", summary.collection):
                 yield id, packed
 
     def start(self, transaction: Transaction, query: ResolvedQuery, first: StoredRound) -> SessionSummary:
@@ -64,9 +64,13 @@ class Owner:
     def delete_all(self, transaction: Transaction) -> int:
         """Deletes even those out of the caller's sight, and counts those that had not expired."""
         stored = [SessionSummary.FromString(packed) for _, packed in transaction.scan(SUMMARIES, self.key)]
+        count = sum(not self._has_expired(transaction, summary) for summary in stored)
         for summary in stored:
             tables.delete_session(transaction, self.key, summary.id.encode())
-        return sum(not self._retention.has_expired(summary) for summary in stored)
+        return count
+
+    def _has_expired(self, transaction: Transaction, summary: SessionSummary) -> bool:
+        return self._retention.has_expired(summary, tables.is_unjudged(transaction, self.key, summary))
 
 
 class History:

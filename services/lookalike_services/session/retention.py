@@ -1,50 +1,76 @@
 """How long sessions are kept, and how many of one user's."""
 
+import json
 import time
-from dataclasses import dataclass
 from itertools import islice, takewhile
+from pathlib import Path
+from typing import Any
 
 from grpc import StatusCode
 
+from lookalike.security import write_secret
 from lookalike.v1.session_pb2 import SessionSummary
 from lookalike_services.runtime.errors import ServiceError
+from lookalike_services.runtime.settings import Settings
 from lookalike_services.runtime.store import Transaction, number_key
 from lookalike_services.session import tables
 from lookalike_services.session.tables import TIME_BYTES, USER_BYTES
 
-SWEEP_SESSIONS = 200  # deleted in one transaction, so that rounds get their turn
+UNJUDGED_DAYS = 30
+QUOTA = 1000
+SWEEP_SESSIONS = 200  # looked at in one transaction, so that rounds get their turn
 
 
-@dataclass(frozen=True)
+def _terms(folder: Path, settings: Settings) -> dict[str, Any]:
+    """An operator's terms stay with the data. A server that some command has started cannot change them."""
+    file = folder / "retention.json"
+    stored: dict[str, Any] = json.loads(file.read_text()) if file.exists() else {}
+    given = settings.model_dump(include={"session_days", "sessions_per_user"}, exclude_none=True)
+    if settings.on_demand:
+        return given | stored
+    if stored | given != stored:
+        write_secret(file, json.dumps(stored | given))
+    return stored | given
+
+
 class Retention:
-    days: float
-    quota: int
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        terms = _terms(folder, settings)
+        self._keeps_marks = terms.get("session_days", "default") == "default"
+        self._days = UNJUDGED_DAYS if self._keeps_marks else terms["session_days"]
+        self._quota = terms.get("sessions_per_user", QUOTA)
+        self._swept = b""  # the sessions up to here are kept for their marks
 
-    def has_expired(self, summary: SessionSummary) -> bool:
-        return summary.update_time.ToMicroseconds() < self._cutoff()
+    def has_expired(self, summary: SessionSummary, unjudged: bool) -> bool:
+        return (unjudged or not self._keeps_marks) and summary.update_time.ToMicroseconds() < self._cutoff()
 
     def sweep(self, transaction: Transaction) -> int:
-        """Deletes some expired sessions, reading no further than the first that is not."""
+        """Goes through some of the old sessions, deletes those that have expired, and counts them all."""
         cutoff = number_key(self._cutoff())
-        expired = takewhile(lambda entry: entry[0] < cutoff, transaction.scan(tables.CHANGES))
-        keys = [key[TIME_BYTES:] for key, _ in islice(expired, SWEEP_SESSIONS)]
-        for key in keys:
-            tables.delete_session(transaction, key[:USER_BYTES], key[USER_BYTES:])
-        return len(keys)
+        changes = (key for key, _ in transaction.scan(tables.CHANGES, after=self._swept))
+        old = list(islice(takewhile(lambda key: key < cutoff, changes), SWEEP_SESSIONS))
+        for key in old:
+            user, id = key[TIME_BYTES : TIME_BYTES + USER_BYTES], key[TIME_BYTES + USER_BYTES :]
+            summary = SessionSummary.FromString(transaction.require(tables.SUMMARIES, user + id))
+            if self.has_expired(summary, tables.is_unjudged(transaction, user, summary)):
+                tables.delete_session(transaction, user, id)
+            else:
+                self._swept = key
+        return len(old)
 
     def make_room(self, transaction: Transaction, user: bytes) -> None:
         """Leaves room for one more session. A search page starts one for every search, and those may go."""
-        while tables.session_count(transaction, user) >= self.quota:
-            if self.sweep(transaction):
+        while tables.session_count(transaction, user) >= self._quota:
+            if not self._keeps_marks and self.sweep(transaction):
                 continue
             oldest = next(transaction.scan(tables.UNJUDGED, user), None)
             if oldest is None:
                 message = (
-                    f"You have reached the limit of {self.quota:,} sessions, and each of them holds marks. "
+                    f"You have reached the limit of {self._quota:,} sessions, and each of them holds marks. "
                     "Delete some, or ask the operator to raise --sessions-per-user."
                 )
                 raise ServiceError(StatusCode.RESOURCE_EXHAUSTED, "TOO_MANY_SESSIONS", message)
             tables.delete_session(transaction, user, oldest[0][TIME_BYTES:])
 
     def _cutoff(self) -> int:
-        return max(0, int((time.time() - self.days * 86_400) * 1e6))
+        return int(max(0, time.time() - self._days * 86_400) * 1e6)

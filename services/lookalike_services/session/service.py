@@ -25,7 +25,7 @@ class Session(Service):
     def __init__(self, settings: Settings, folder: Path, peers: Peers) -> None:
         super().__init__(settings, folder, peers)
         self._store = Store(folder, tables.ALL)
-        self._retention = Retention(settings.session_days, settings.sessions_per_user)
+        self._retention = Retention(folder, settings)
         self._rounds = Rounds(self._store, self._retention, peers)
         self._homes = Homes(settings.advertise or "", self._store, peers)
         self._router = Router(self._homes, peers)
