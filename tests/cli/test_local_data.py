@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+import lookalike
 from lookalike.rendezvous import Rendezvous
 from tests.servers import wait_until
 
@@ -48,10 +49,29 @@ def test_a_command_starts_as_another_ends(start, run, place, folder):
 
 
 def test_ctrl_c_as_the_server_starts_leaves_the_folder_usable(start, run, place):
-    with start("--data", place.data, "collections") as interrupted:
+    with start("--data", place.data, "restore", "absent.backup") as interrupted:
         wait_until(place.log.exists)
         interrupted.send_signal(signal.SIGINT)
         assert interrupted.communicate(timeout=60) == ("", "")
     assert interrupted.returncode == 130
-    assert run("--data", place.data, "collections", "--json").stdout == "[]\n"
+    with lookalike.local(place.data) as client:
+        assert client.collections() == []
     wait_until(lambda: not place.on_demand.exists())
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "search fine",
+        "refine fine",
+        "duplicates",
+        "collections",
+        "sessions",
+        "sessions export 1",
+        "backup b",
+        "ui",
+    ],
+)
+def test_a_command_that_only_reads_makes_no_data_folder(run, place, tmp_path, command):
+    assert "Nothing has been indexed in" in run("--data", place.data, *command.split(), status=1).stderr
+    assert list(tmp_path.iterdir()) == []

@@ -286,3 +286,26 @@ def test_what_a_broken_restore_wrote_is_swept(store):
     assert len(thumbnails(store)) == 2 * len(before)
     asyncio.run(store.sweep(lambda transaction: catalogue.empty_trash(transaction, restorer.arriving)))
     assert thumbnails(store) == before
+
+
+def test_an_emptier_backup_never_replaces_a_good_one(live, photos, tmp_path):
+    full, sessions = tmp_path / "full", tmp_path / "sessions"
+    photos.start_session("fine").feedback()
+    live.backup(full)
+    live.backup(sessions, sessions_only=True)
+    before = full.read_bytes(), sessions.read_bytes()
+    with lookalike.local(tmp_path / "unmounted") as empty:
+        empty.create_collection("photos", model="none")
+        for back_up, held in (
+            (lambda: empty.backup(full), "images"),
+            (lambda: empty.backup(sessions), "sessions"),
+            (lambda: live.backup(full, sessions_only=True), "images"),
+        ):
+            with pytest.raises(
+                lookalike.PreconditionError, match=f"holds {held} and the new backup has none"
+            ):
+                back_up()
+        assert empty.backup(tmp_path / "empty") == empty.backup(tmp_path / "empty")
+    assert (full.read_bytes(), sessions.read_bytes()) == before
+    assert not list(tmp_path.glob("*.partial"))
+    assert live.backup(sessions) > len(before[1])

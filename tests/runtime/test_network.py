@@ -1,7 +1,11 @@
 """Safe defaults, and TLS."""
 
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
+import grpc
 import pytest
 import trustme
 
@@ -16,6 +20,59 @@ def test_by_default_only_the_owner_has_the_token(deployment):
     assert security.token_file_for(address).stat().st_mode & 0o077 == 0
     with lookalike.connect(address, token="lk_guess") as client, pytest.raises(lookalike.AuthenticationError):
         client.collections()
+
+
+@contextmanager
+def impostor(address):
+    """Stands for another account's listener. It refuses every call, and keeps the tokens that it is shown."""
+    shown = []
+
+    class Listener(grpc.GenericRpcHandler):
+        def service(self, details):
+            shown.append(dict(details.invocation_metadata).get("authorization"))
+            return grpc.unary_unary_rpc_method_handler(
+                lambda _, context: context.abort(grpc.StatusCode.UNAUTHENTICATED, "Who is it?")
+            )
+
+    server = grpc.server(ThreadPoolExecutor(1), [Listener()])
+    try:
+        server.add_insecure_port(address)
+    except RuntimeError:
+        pytest.skip(f"this machine has no {address}")
+    server.start()
+    try:
+        yield shown
+    finally:
+        server.stop(0).wait()
+
+
+@pytest.mark.parametrize("host", ["[::1]", "127.0.0.2"])
+def test_the_owners_token_goes_to_no_other_loopback_address(deployment, host):
+    port = deployment.servers["indexer"].address.rpartition(":")[2]
+    with impostor(f"{host}:{port}") as shown:
+        with lookalike.connect(f"localhost:{port}") as client:
+            client.collections()
+        assert shown == []
+        with lookalike.connect(f"{host}:{port}") as client, pytest.raises(lookalike.AuthenticationError):
+            client.collections()
+        assert shown == [None]
+
+
+def test_a_folders_new_token_does_not_go_to_its_old_port(tmp_path):
+    old, new = Server(tmp_path), Server(tmp_path)
+    old.start()
+    with lookalike.local(tmp_path) as client:
+        client.collections()
+        old.stop()
+        new.start()
+        try:
+            with impostor(old.address) as shown, pytest.raises(lookalike.AuthenticationError):
+                time.sleep(1.5)  # the channel's longest back-off, so that it reconnects to the old port
+                client.collections()
+            token = security.token_file_for(new.address).read_text()
+            assert shown and f"Bearer {token}" not in shown
+        finally:
+            new.stop()
 
 
 @pytest.mark.parametrize(

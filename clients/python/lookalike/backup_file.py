@@ -4,12 +4,16 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
+from google.protobuf.message import DecodeError
+
 from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError, PreconditionError
 from lookalike.v1.backup_pb2 import BackupFrame
+from lookalike.v1.session_pb2 import SessionArchive
+from lookalike.v1.storage_pb2 import CollectionsChunk
 
 FORMAT = 1
 Part = Literal["collections", "sessions"]
@@ -43,6 +47,7 @@ class Writer:
             self._file.flush()
             os.fsync(self._file.fileno())
             self._file.close()
+            _check_no_emptier(self._draft, self._path)
             self._draft.replace(self._path)
             if os.name == "posix":  # the new name must survive a power cut too
                 folder = os.open(self._path.parent, os.O_RDONLY)
@@ -95,6 +100,17 @@ class Reader:
     def has(self, part: Part) -> bool:
         return next(self.chunks(part), None) is not None
 
+    def contents(self) -> Literal["images", "sessions"] | None:
+        """The most that it holds."""
+        with suppress(DecodeError):  # what cannot be read is not worth keeping
+            catalogue = CollectionsChunk.FromString(next(self.chunks("collections"), b"")).catalogue
+            if any(any(collection.image_counts.values()) for collection in catalogue.collections):
+                return "images"
+            archives = map(SessionArchive.FromString, self.chunks("sessions"))
+            if any(entry.HasField("summary") for archive in archives for entry in archive.entries):
+                return "sessions"
+        return None
+
     def chunks(self, part: Part) -> Iterator[bytes]:
         with _reporting("read", self._path):
             self._file.seek(len(_HEADER))
@@ -116,6 +132,20 @@ def _check_replaceable(path: Path) -> None:
                 return
     message = f"{str(path)!r} exists and is not a backup, so it was left alone. Choose another name."
     raise InvalidInputError(message, "NOT_A_BACKUP")
+
+
+def _check_no_emptier(draft: Path, path: Path) -> None:
+    """A server on the wrong folder, or on a lost volume, is empty. That is when the old backup is needed."""
+    if not path.exists():
+        return
+    with closing(Reader(draft)) as new, closing(Reader(path)) as old:
+        before = old.contents()
+        if before and new.contents() not in (before, "images"):
+            message = (
+                f"{str(path)!r} holds {before} and the new backup has none, so it was left alone. "
+                "Check that this is the right server or data folder, or choose another name."
+            )
+            raise PreconditionError(message, "EMPTY_BACKUP")
 
 
 @contextmanager

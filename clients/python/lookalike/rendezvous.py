@@ -18,7 +18,7 @@ import platformdirs
 from filelock import BaseFileLock, FileLock, Timeout
 
 from lookalike.arguments import expanded
-from lookalike.errors import InvalidInputError, UnavailableError, checking
+from lookalike.errors import InvalidInputError, NotFoundError, UnavailableError, checking
 from lookalike.security import read_secret
 
 START_SECONDS = 300
@@ -57,6 +57,9 @@ class Rendezvous:
         self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         self.leases.mkdir(exist_ok=True)
+
+    def holds_data(self) -> bool:
+        return any((self.data / store / "data.mdb").exists() for store in ("indexer", "session"))
 
     def door(self) -> BaseFileLock:
         """Held while a client arrives or leaves, and while the server decides to stop."""
@@ -106,7 +109,8 @@ class Rendezvous:
 class LocalServer:
     """A client's hold on the server of a data folder, which it starts if there is none."""
 
-    def __init__(self, data: str | os.PathLike[str] | None) -> None:
+    def __init__(self, data: str | os.PathLike[str] | None, may_create: bool = True) -> None:
+        self._may_create = may_create
         self._place = Rendezvous(expanded(data or default_folder()).absolute())
         self._lease = _lock(self._place.leases / f"{secrets.token_hex(8)}.lock")
         self._process: subprocess.Popen[bytes] | None = None
@@ -117,6 +121,12 @@ class LocalServer:
         with checking(f"the data folder {str(place.data)!r}"):
             str(place.data).encode()  # LMDB opens no other path
         try:
+            if not self._may_create and not place.holds_data():
+                message = (
+                    f"Nothing has been indexed in {place.data}. Check the path and that its disk is mounted, "
+                    "or begin with `lookalike index FOLDER`."
+                )
+                raise NotFoundError(message, "NO_DATA_FOLDER")
             place.prepare()
         except OSError as error:
             raise InvalidInputError(f"Cannot keep data in {place.data}: {error.strerror}.") from error
@@ -138,7 +148,9 @@ class LocalServer:
         raise UnavailableError(f"The server for {place.data} did not start in time. See {place.log}.")
 
     def owner_token(self, address: str) -> str | None:
-        return read_secret(self._place.token_file)
+        """None once the folder's server has moved, since anyone may have taken its old port."""
+        token = read_secret(self._place.token_file)  # first, as a new server withdraws the old address first
+        return token if read_secret(self._place.address_file) == address else None
 
     def leave(self) -> None:
         """The last client waits until a server that was started on demand is gone."""

@@ -9,6 +9,7 @@ import grpc
 
 from lookalike.arguments import expanded
 from lookalike.errors import InvalidInputError
+from lookalike.wire import pinned
 
 USER_HEADER = "lookalike-user"
 
@@ -45,19 +46,25 @@ def read_pem(file: PemFile) -> bytes | None:
         raise InvalidInputError(f"Cannot read the TLS file {file}: {error.strerror}.") from None
 
 
+def _host_and_port(address: str) -> tuple[str, str]:
+    host, _, port = pinned(address).removeprefix("dns:///").rpartition(":")
+    return host.strip("[]"), port
+
+
 def is_loopback(address: str) -> bool:
-    host = address.removeprefix("dns:///").rpartition(":")[0].strip("[]")
     try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(_host_and_port(address)[0]).is_loopback
     except ValueError:
         return False
 
 
 def token_file_for(address: str) -> Path:
-    """Where a server on this machine leaves its owner's token. It is sent to that port alone."""
+    """Where a server on this machine leaves its owner's token. It is sent to that very address alone."""
     import platformdirs  # here, since a client with a token of its own never asks
 
-    return platformdirs.user_state_path("lookalike", appauthor=False) / "tokens" / address.rpartition(":")[2]
+    host, port = _host_and_port(address)
+    name = port if host == "127.0.0.1" else f"{port}@{host}"
+    return platformdirs.user_state_path("lookalike", appauthor=False) / "tokens" / name
 
 
 def read_secret(file: Path) -> str | None:

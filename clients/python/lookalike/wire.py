@@ -28,11 +28,20 @@ CHANNEL_OPTIONS = (
 )
 
 
+def pinned(address: str) -> str:
+    """`localhost` names two addresses, and another account may listen on the other. So it means this one."""
+    host, _, port = address.removeprefix("dns:///").rpartition(":")
+    return f"127.0.0.1:{port}" if host == "localhost" else address
+
+
 def open_channel(flavour: Any, address: str, credentials: Any) -> Any:
     """`flavour` is `grpc` or `grpc.aio`."""
+    target, options = pinned(address), list[tuple[str, Any]](CHANNEL_OPTIONS)
+    if target != address:  # a certificate is still checked against the name
+        options.append(("grpc.default_authority", address.removeprefix("dns:///")))
     if credentials is None:
-        return flavour.insecure_channel(address, CHANNEL_OPTIONS)
-    return flavour.secure_channel(address, credentials, CHANNEL_OPTIONS)
+        return flavour.insecure_channel(target, options)
+    return flavour.secure_channel(target, credentials, options)
 
 
 def path_of(method: MethodDescriptor) -> str:

@@ -9,6 +9,7 @@ import grpc
 from lookalike import limits
 from lookalike.errors import LookalikeError
 from lookalike.security import Tls, is_loopback, read_pem
+from lookalike.wire import pinned
 from lookalike_services.runtime.errors import StartupError
 from lookalike_services.runtime.settings import Settings
 
@@ -48,6 +49,7 @@ def credentials(settings: Settings) -> tuple[grpc.ServerCredentials | None, grpc
 
 def listen(server: grpc.aio.Server, address: str, tls: grpc.ServerCredentials | None = None) -> str:
     """Binds the port, and returns the address at which this machine reaches it."""
+    address = pinned(address)
     host, _, port = address.rpartition(":")
     if not host or not port.isdigit() or int(port) > 65_535:
         raise StartupError(f"Cannot listen on {address!r}: write HOST:PORT, such as 127.0.0.1:50051.")

@@ -49,13 +49,17 @@ def connect(
 
 
 def local(
-    data: str | os.PathLike[str] | None = None, *, token: str | None = None, timeout: float = TIMEOUT_SECONDS
+    data: str | os.PathLike[str] | None = None,
+    *,
+    create: bool = True,
+    token: str | None = None,
+    timeout: float = TIMEOUT_SECONDS,
 ) -> Client:
     """A client of the server on a data folder, by default the user's own.
 
-    If none runs there, one is started, and it stops with its last client. A `token` is needed only if the
-    server there was started with a tokens file.
+    If none runs there, one is started, and it stops with its last client. With `create=False`, a folder that
+    holds no data yet is refused. A `token` is needed only if the server was started with a tokens file.
     """
     from lookalike.rendezvous import LocalServer  # here, so that `connect` does not pay for its imports
 
-    return Client(Transport(Link(LocalServer(data), token, tls=False), timeout, RETRY_SECONDS))
+    return Client(Transport(Link(LocalServer(data, create), token, tls=False), timeout, RETRY_SECONDS))

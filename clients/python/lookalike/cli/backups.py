@@ -50,7 +50,7 @@ def restore(
     as_json: options.Json = False,
 ) -> None:
     """Bring back the collections and sessions of a backup."""
-    client = options.open_client(context)
+    client = options.open_client(context, may_create=True)
     restored = client.restore(file, replace=replace, only=only or None, sessions_only=sessions_only)
     if as_json:
         print_json(asdict(restored))

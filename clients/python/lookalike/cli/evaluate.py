@@ -61,7 +61,9 @@ def evaluate(
     if not (rows or no_plot):
         options.picture_to_write(plot)
 
-    collection = context.with_resource(scratch_collection(options.open_client(context), model))
+    collection = context.with_resource(
+        scratch_collection(options.open_client(context, may_create=True), model)
+    )
     indexed = add_folder(collection, folder)
     if rows:
         scores.print_textures(evaluate_textures(collection, match_rows(rows, collection.ids())), as_json)

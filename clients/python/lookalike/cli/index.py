@@ -47,7 +47,9 @@ def index(
         collection = options.open_collection(context, name)
     else:
         folder = folders.locate(folder)  # first, so that a wrong path makes no collection
-        collection = options.open_client(context).create_collection(name, model=model, exist_ok=True)
+        collection = options.open_client(context, may_create=True).create_collection(
+            name, model=model, exist_ok=True
+        )
     report = add_folder(collection, folder, prune, force, moved_from, change_model)
     if as_json:
         print_json({"collection": name, **asdict(report)})

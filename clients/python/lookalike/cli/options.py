@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import lookalike
 from lookalike import Client, Collection, NotFoundError, PreconditionError
 
 DEFAULT_COLLECTION = "images"
@@ -52,9 +53,10 @@ Sheet = Annotated[
 ]
 
 
-def open_client(context: typer.Context) -> Client:
-    """A client of the chosen server, closed when the command ends."""
-    client: Client = context.with_resource(context.obj())
+def open_client(context: typer.Context, may_create: bool = False) -> Client:
+    """A client of the chosen server, closed when the command ends. A mistyped data folder is not made."""
+    options = {"create": may_create} if context.obj.func is lookalike.local else {}
+    client: Client = context.with_resource(context.obj(**options))
     return client
 
 
