@@ -10,8 +10,9 @@ from contextlib import nullcontext
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_array_equal
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from lookalike.v1.extractor_pb2 import Picture
 from lookalike_services.extractor.decoding import FORMATS, decode
@@ -195,9 +196,96 @@ def test_transparency_lies_on_white(kind, colours):
 
 
 def test_hidden_colours_do_not_bleed_when_a_picture_is_reduced():
-    pixels = np.full((4, 1280, 4), 255, np.uint8)
+    pixels = np.full((4, 1280, 4), (0, 0, 0, 255), np.uint8)
     pixels[:, ::2] = 255, 0, 0, 0
-    assert decode(encoded(pixels)).pixels.min() >= 254
+    assert np.ptp(decode(encoded(pixels)).pixels, axis=2).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("fill", "outline", "page"),
+    [(255, 255, 0), (255, 0, 255), (90, 255, 255)],
+    ids=["white", "inked", "matted"],
+)
+def test_white_art_lies_on_black(fill, outline, page):
+    art = np.zeros((40, 40, 2), np.uint8)
+    art[10:30, 10:30], art[12:28, 12:28] = (outline, 255), (fill, 255)
+    assert decode(encoded(art)).pixels[20, [0, 10, 20], 0].tolist() == [page, outline, fill]
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("planes", ["contig", "separate"])
+@pytest.mark.parametrize("extra", [(), ("unspecified",), ("unassalpha",)], ids=["plain", "masked", "alpha"])
+@pytest.mark.parametrize("scale", [np.uint8(1), np.uint16(257)], ids=["8 bits", "16 bits"])
+def test_a_scan_is_read_however_its_samples_lie(compression, planes, extra, scale):
+    channel = np.full_like(GREY, 255 * ("unassalpha" in extra))  # a saved selection hides nothing
+    samples = np.dstack([PIXELS, *[channel] * len(extra)]) * scale
+    content = io.BytesIO()
+    tifffile.imwrite(
+        content,
+        samples.transpose(2, 0, 1) if planes == "separate" else samples,
+        photometric="rgb",
+        planarconfig=planes,
+        extrasamples=extra,
+        compression=compression,
+    )
+    assert_array_equal(decode(content.getvalue()).pixels, PIXELS)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("shape", [(60, 90, 3), (800, 3000, 3)])
+def test_a_jpeg_needs_its_rows_but_not_its_end_marker(progressive, shape):
+    content = encoded(grain(shape, 2), "JPEG", progressive=progressive)
+    assert_array_equal(decode(content[:-2]).pixels, decode(content).pixels)
+    with pytest.raises(ServiceError, match="damaged"):
+        decode(content[: len(content) // 2])
+
+
+def test_a_png_may_hold_a_long_text():
+    text = PngImagePlugin.PngInfo()
+    text.add_text("workflow", "a long story " * 400_000, zip=True)
+    assert_array_equal(decode(encoded(PIXELS, pnginfo=text)).pixels, PIXELS)
+
+
+def in_bt2100(pixels, transfer):
+    """An sRGB picture as an HDR signal, with its white at 203 nits."""
+    light = np.where(pixels <= 10, pixels / 255 / 12.92, ((pixels / 255 + 0.055) / 1.055) ** 2.4)
+    nits = (
+        203
+        * light
+        @ np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]).T
+    )
+    if transfer == 16:
+        power = (nits / 10_000) ** 0.1593017578125
+        signal = ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
+    else:
+        scene = nits / 1000 * (nits @ [0.2627, 0.678, 0.0593] / 1000 + 1e-9)[..., None] ** (-1 / 6)
+        logarithm = 0.17883277 * np.log(np.maximum(12 * scene, 1) - 0.28466892) + 0.55991073
+        signal = np.where(scene <= 1 / 12, np.sqrt(3 * scene), logarithm)
+    return np.uint8((255 * signal).round())
+
+
+@pytest.mark.parametrize("transfer", [16, 18], ids=["PQ", "HLG"])
+@pytest.mark.parametrize("kind", ["PNG", "AVIF", "HEIF"])
+def test_an_hdr_photo_looks_like_its_plain_twin(kind, transfer):
+    signal, chunks = in_bt2100(PIXELS, transfer), PngImagePlugin.PngInfo()
+    chunks.add(b"cICP", bytes([9, transfer, 0, 1]))
+    options = {
+        "PNG": {"pnginfo": chunks},
+        "AVIF": {"quality": 100, "subsampling": "4:4:4"},
+        "HEIF": {"quality": 100, "chroma": 444, "color_primaries": 9, "transfer_characteristics": transfer},
+    }
+    content = encoded(signal, kind, **options[kind])
+    if kind == "AVIF":  # Pillow writes only sRGB's code points
+        content = content.replace(b"colrnclx\0\1\0\x0d", b"colrnclx\0\x09\0" + bytes([transfer]))
+    assert difference(decode(content).pixels, PIXELS) < 5 < difference(signal, PIXELS)
+
+
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "AVIF"])
+@pytest.mark.parametrize("start", [0, 255])
+def test_an_animation_is_shown_once_it_has_faded_in(kind, start):
+    first, *rest = (np.uint8(start + share * (PIXELS - float(start))) for share in (0, 0.2, 0.6, 1, 0.5))
+    content = encoded(first, kind, save_all=True, append_images=list(map(Image.fromarray, rest)))
+    assert difference(decode(content).pixels, PIXELS) < 10
 
 
 @pytest.mark.parametrize(
@@ -228,6 +316,25 @@ def test_the_first_frame_stands_for_the_file(kind):
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF"])
 def test_the_time_of_taking_is_read(kind):
     assert decode(encoded(PIXELS, kind, exif=notes(6, "2024:05:01 10:00:00"))).taken == "2024-05-01T10:00:00"
+
+
+@pytest.mark.parametrize(
+    ("main", "exif", "xmp", "taken"),
+    [
+        ({}, {0x9003: "2018/01/30 20:30:48", 0x9011: "+09:00"}, b"", "2018-01-30T20:30:48+09:00"),
+        ({}, {0x9003: "0000:00:00 00:00:00", 0x9004: "2018:01:30 20:30:48"}, b"", "2018-01-30T20:30:48"),
+        ({}, {0x9004: "2020:01:01 10:00:00"}, b'photoshop:DateCreated="1975-06-01"', "1975-06-01T00:00:00"),
+        ({}, {}, b"<xmp:CreateDate>2018-01-30T20:30:48.5-05:00<", "2018-01-30T20:30:48-05:00"),
+        ({0x132: "2003:01:30 20:30:48", 0x10F: "A camera"}, {}, b"", "2003-01-30T20:30:48"),
+        ({0x132: "2003:01:30 20:30:48"}, {}, b'xmp:ModifyDate="2020-01-01"', None),
+    ],
+    ids=["offset", "digitised", "a dated scan", "XMP element", "an old camera", "only edited"],
+)
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP"])
+def test_any_usual_date_will_do(kind, main, exif, xmp, taken):
+    tags = Image.Exif()
+    tags.update(main | {ExifTags.IFD.Exif: exif})
+    assert decode(encoded(PIXELS, kind, exif=tags.tobytes(), xmp=xmp)).taken == taken
 
 
 @pytest.mark.parametrize(

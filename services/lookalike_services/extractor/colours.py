@@ -3,10 +3,12 @@
 import io
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms
 
+from lookalike_services.extractor import video_colour
 from lookalike_services.extractor.scaling import Pixels
 
 _WITHOUT_ALPHA = {"LA": "L", "RGBA": "RGB"}
@@ -40,11 +42,14 @@ def in_eight_bits(image: Image.Image) -> Image.Image:
 
 
 def in_srgb(image: Image.Image, profile: object) -> Image.Image:
-    """Applies the colour profile, and lays what is transparent on white."""
+    """Applies a colour profile or code points, and lays what is transparent on a page."""
     if image.mode in _WITHOUT_ALPHA:
-        page = Image.new("RGB", image.size, "white")
-        page.paste(in_srgb(image.convert(_WITHOUT_ALPHA[image.mode]), profile), mask=image.getchannel("A"))
+        art, alpha = in_srgb(image.convert(_WITHOUT_ALPHA[image.mode]), profile), image.getchannel("A")
+        page = Image.new("RGB", image.size, "black" if _is_white_art(art, alpha) else "white")
+        page.paste(art, mask=alpha)
         return page
+    if isinstance(profile, video_colour.CodePoints):
+        return video_colour.in_srgb(image, profile)
     if isinstance(profile, bytes) and (transform := _transform(profile, image.mode)):
         return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
@@ -59,6 +64,16 @@ def levelled(samples: NDArray[np.float32], *, is_float: bool) -> Pixels:
     samples -= black
     samples *= 255 / (white - black)
     return samples.round(out=samples).clip(0, 255, out=samples).astype(np.uint8)
+
+
+def _is_white_art(art: Image.Image, alpha: Image.Image) -> bool:
+    """Whether its shape would vanish on white: most of it is white, and so is most of its outline."""
+    if alpha.getextrema()[0] == 255:
+        return False
+    cover = np.asarray(alpha)
+    outline = cover - cv2.erode(cover, np.ones((3, 3), np.uint8))
+    is_white = np.asarray(art.convert("L")) >= 235
+    return all(2 * weights[is_white].sum() > weights.sum() for weights in (cover, outline))
 
 
 def _shallow_grey(image: Image.Image) -> Image.Image:

@@ -2,16 +2,17 @@
 
 import io
 import math
+import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from lookalike import limits
-from lookalike_services.extractor import colours, exif, float_tiff
+from lookalike_services.extractor import colours, exif, float_tiff, frames, video_colour
 from lookalike_services.extractor.memory import decoding_bytes
 from lookalike_services.extractor.scaling import Pixels, fitted
 from lookalike_services.runtime.errors import ServiceError, invalid
@@ -29,8 +30,12 @@ with suppress(ModuleNotFoundError):  # the `heic` extra
     FORMATS.append("HEIF")
 
 _HEIF_SIGNATURES = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
+_LAST_REFINEMENT = re.compile(rb"\xff\xda\0\x08\x01..[^\0]\x3f[\0\x10]", re.DOTALL)
+"""The header of a progressive JPEG's scan for the last bit of a channel's finest detail."""
 
 Image.MAX_IMAGE_PIXELS = limits.PICTURE_PIXELS
+PngImagePlugin.MAX_TEXT_CHUNK = 32 << 20  # image generators and editors keep whole documents there
+TiffImagePlugin.READ_LIBTIFF = True  # Pillow's own reader garbles deep samples that lie in separate planes
 # Blocks this large go back to the system when freed. glibc keeps smaller ones, for each thread apart.
 Image.core.set_block_size(64 << 20)  # type: ignore[attr-defined]
 
@@ -55,13 +60,14 @@ class Picture:
 
 def decode(content: bytes, region: Region = WHOLE, admit: Admission = nullcontext) -> Picture:
     try:
-        image = Image.open(io.BytesIO(content), formats=[*FORMATS, float_tiff.FORMAT])
+        image = Image.open(io.BytesIO(_with_jpeg_end(content)), formats=[*FORMATS, float_tiff.FORMAT])
         size = image.size
         if math.prod(size) > limits.PICTURE_PIXELS or max(size) > limits.PICTURE_SIDE:
             raise Image.DecompressionBombError
         image.draft("RGB", _size_needed(size, region))
         with admit(decoding_bytes(image, size, content)), closing(image):
-            return _picture(image, size, region)
+            frames.skip_fade_in(image)
+            return _picture(image, size, region, video_colour.code_points(image, content))
     except (ServiceError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
@@ -72,9 +78,20 @@ def decode(content: bytes, region: Region = WHOLE, admit: Admission = nullcontex
         raise invalid(f"The file cannot be read: {_cause(content, error)}.", "UNREADABLE_IMAGE") from error
 
 
-def _picture(image: Image.Image, size: tuple[int, int], region: Region) -> Picture:
+def _with_jpeg_end(content: bytes) -> bytes:
+    """Some cameras leave out the end marker. Adding one would also pass a file that lacks half its rows."""
+    if not content.startswith(b"\xff\xd8") or content.endswith(b"\xff\xd9"):
+        return content
+    if _LAST_REFINEMENT.match(content, content.rfind(b"\xff\xda")):
+        return content + b"\xff\xd9"
+    return content + bytes(8)  # the decoder reads this far ahead of the last row
+
+
+def _picture(
+    image: Image.Image, size: tuple[int, int], region: Region, points: video_colour.CodePoints | None
+) -> Picture:
     colours.load(image)
-    profile, taken, turn = image.info.get("icc_profile"), exif.taken(image), exif.turn(image)
+    profile, taken, turn = points or image.info.get("icc_profile"), exif.taken(image), exif.turn(image)
     width, height = size[::-1] if turn in exif.SIDEWAYS else size
     left, top, right, bottom = _box((width, height), region)
     small = fitted(right - left, bottom - top, LONGEST_SIDE)
