@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from lookalike.cli import completion
+from tests.pictures import picture
 
 
 def test_json_holds_what_the_sdk_returns(run, stripes):
@@ -125,7 +126,18 @@ def test_where_chooses_by_metadata(run, stripes, options, count):
     )
 
 
+def test_where_reads_values_as_people_type_them(run, collection):
+    for id, fields in {"a": {"ok": True, "n": 2**62 + 1, "folder": 7}, "b": {"ok": "no", "n": 2**62}}.items():
+        collection.add(picture(ord(id)), id, metadata=fields)
+    for where, expected in {"ok=True": "a", "ok=no": "b", f"n={2**62 + 1}": "a", "folder=7": "a"}.items():
+        assert run("search", "fine", "-c", collection.name, "--ids", "--where", where).stdout.split() == [
+            expected
+        ]
+    assert "nearest name is 'ok'" in run("search", "fine", "-c", collection.name, "--where", "OK=yes").stderr
+
+
 def test_a_bad_where_shows_the_form(run, stripes):
+    assert "'=>' is no operator" in run("search", "fine", "--where", "price=>2", status=2).stderr
     assert "year>=2020" in run("search", "fine", "-c", stripes.name, "--where", "oak", status=2).stderr
 
 

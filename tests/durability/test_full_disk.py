@@ -44,14 +44,16 @@ def test_an_indexer_whose_disk_fills_keeps_what_it_acknowledged(apart, photos):
 
 
 def test_searches_go_on_while_the_indexer_cannot_write(apart, photos):
-    before = found(photos)
+    gone, hidden, *others = found(photos)
     photos.add(picture(0), "new")
+    photos.delete(gone)
+    photos.update_metadata({hidden: {"private": True}})
     with no_room(apart.servers["indexer"]):
         with refused():
-            photos.delete("red/0")
-        hits = photos.search("fine", limit=100)
-        assert sorted(hit.id for hit in hits) == (before if hits.stale else photos.ids())
-    assert found(photos) == sorted([*before, "new"])
+            photos.delete(others[0])
+        hits = photos.search("fine", filter={"not": {"private": True}}, limit=100)
+        assert (sorted(hit.id for hit in hits), hits.stale) == (sorted([*others, "new"]), False)
+    assert found(photos) == sorted([hidden, *others, "new"])
 
 
 def test_a_round_that_cannot_be_stored_is_refused_and_can_be_given_again(apart, client, photos):

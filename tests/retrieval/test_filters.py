@@ -20,7 +20,7 @@ FIELDS = {
         "sold": True,
     },
     "d": {"year": "2020", "code": 2**60 + 1, "sold": 1},
-    "e": {"code": 2**60},
+    "e": {"code": 2**60, "folder": "Gene\u0300ve/lac", "anne\u0301e": "2021:02:03 04:05:06"},
 }
 
 
@@ -67,11 +67,29 @@ def shop(client):
         ({"or": []}, ""),
         ({"taken": "2020-05-01"}, "bc"),
         ({"taken": {"<=": datetime.date(2019, 12, 31)}}, "a"),
-        ({"taken": {">": "2020-05-01T15:59:59"}}, "c"),
+        ({"taken": {">": "2020-05-01T17:59:59"}}, "c"),
+        ({"taken": {">": "2020-05-01T17:59:59Z"}}, ""),
+        ({"taken": ["2020-05-01T16:00:00Z", "2019"]}, "ac"),
         ({"taken": {">=": 2020}}, "bc"),
         ({"taken": ["2019", "2020-04"]}, "a"),
         ({"folder": "trips"}, "b"),
         ({"folder": {"under": "trips/"}}, "ab"),
+        ({"code": {">": 2**60}}, "d"),
+        ({"code": {"<": 2**60 + 1}}, "e"),
+        ({"code": {"<=": float(2**60)}}, "e"),
+        ({"code": {">=": 2**60 + 2}}, ""),
+        ({"code": {"<": float("inf")}}, "de"),
+        *(
+            ({"taken": spelt}, "bc")
+            for spelt in ("2020:05:01", "2020/5/1", "2020.05.01", "2020/05", "2020-5")
+        ),
+        *(({"taken": spelt}, "bc") for spelt in ("May 2020", "1 may 2020", "May 1, 2020")),
+        ({"taken": {"<": "Jan 2020"}}, "a"),
+        ({"taken": "2019:12:31 23:59:59"}, "a"),
+        ({"ann\xe9e": "2021-02-03"}, "e"),
+        ({"folder": "Gen\xe8ve/lac"}, "e"),
+        ({"folder": {"under": "Gen\xe8ve"}}, "e"),
+        ({"folder": {"under": "rome"}}, ""),
         ({"width": 32, "unheard of": 1}, ""),
     ],
     ids=str,
@@ -96,6 +114,52 @@ def test_a_filter_passes_just_its_images(tagged, filter, expected):
 def test_a_bad_filter_is_refused_rather_than_ignored(tagged, filter, complaint):
     with pytest.raises(lookalike.InvalidInputError, match=complaint):
         tagged.search("fine", filter=filter)
+
+
+@pytest.mark.parametrize(
+    ("options", "reason", "words"),
+    [
+        ({"filter": {"Taken": 2020}}, "FIELD_UNKNOWN", "nearest name is 'taken'"),
+        ({"filter": {"not": {"or": [{"tags": {"exists": True}}]}}}, "FIELD_UNKNOWN", "nearest name is 'tag'"),
+        ({"group_by": "yaer"}, "FIELD_UNKNOWN", "nearest name is 'year'"),
+        ({"filter": {"tag": {">": 5}}}, "FIELD_KIND_DIFFERS", "'tag' holds only text"),
+        ({"filter": {"code": "12"}}, "FIELD_KIND_DIFFERS", "'code' holds only numbers"),
+        ({"filter": {"sold": "true"}}, "FIELD_KIND_DIFFERS", "true or false"),
+        ({"filter": {"taken": "01/05/2020"}}, "FIELD_KIND_DIFFERS", "dates such as 2024-05-01"),
+    ],
+    ids=range(7),
+)
+def test_a_condition_that_no_image_could_meet_gets_a_note(tagged, options, reason, words):
+    for hits in (tagged.search("fine", **options), tagged.start_session("fine", **options).hits):
+        (note,) = [note for note in hits.notes if note.reason.startswith("FIELD")]
+        assert note.reason == reason and words in note.message
+
+
+def test_a_fair_condition_that_matches_nothing_gets_no_note(tagged):
+    filter = {"tag": "elm", "year": {">": 3000}, "taken": 1999, "sold": False, "folder": {"under": "x"}}
+    hits = tagged.search("fine", filter=filter, group_by="tag")
+    assert (hits, hits.notes) == ([], [])
+
+
+def test_a_very_deep_folder_is_filtered_like_any_other(collection):
+    collection.add(pictures.picture(0), "deep", metadata={"folder": "a/" * 8000})
+    for depth, expected in ((1, ["deep"]), (8000, ["deep"]), (8001, [])):
+        assert ids(collection.search("fine", filter={"folder": {"under": "a/" * depth}})) == expected
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_session_never_shows_what_its_filter_bars(collection, method):
+    collection.add_many(NewImage(pictures.picture(n), str(n), {"public": n > 0}) for n in range(30))
+    options = {"filter": {"public": True}, "exclude": "1", "method": method, "limit": 5}
+    session = collection.start_session("fine", relevant=["0", "1"], **options)
+    assert len(session.hits) == 5 and not {"0", "1"} & set(ids(session.hits))
+
+    withdrawn, *others = ids(session.hits)
+    collection.update_metadata({withdrawn: {"public": False}})
+    assert ids(session.refresh()) == others
+    assert not {"0", "1", withdrawn} & set(ids(session.feedback([withdrawn], reject_unmarked=False)))
+    assert session.relevant == ["0", "1", withdrawn]
+    assert ids(session.undo()) == others
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -6,7 +6,7 @@ import pytest
 import lookalike
 from lookalike import NewImage
 from tests import pictures
-from tests.servers import Deployment, Server
+from tests.servers import Deployment, Server, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +46,23 @@ def test_with_the_indexer_down_search_answers_and_says_so(apart, photos):
     finally:
         apart.servers["indexer"].start()
     assert (stale, stale.stale, fresh.stale) == (fresh, True, False)
+
+
+def test_with_the_indexer_down_no_answer_passes_for_fresh(apart, photos):
+    session = photos.start_session("coarse")
+    session.feedback()
+    apart.servers["indexer"].kill()
+    try:
+        for hits in (session.refresh(), session.undo(), session.feedback(), session.refresh()):
+            assert hits.stale and [note.reason for note in hits.notes].count("STALE") == 1
+        with lookalike.connect(apart.address, retry_for=0) as client:
+            resumed = client.session(session.id)
+            with pytest.raises(lookalike.UnavailableError, match="Recent changes may be missing"):
+                list(resumed.scores())
+    finally:
+        apart.servers["indexer"].start()
+    session.undo()
+    wait_until(lambda: not session.refresh().stale, 10)
 
 
 def test_an_error_names_the_service_that_is_down(apart, photos):

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import heapq
+import logging
 from collections.abc import Iterator
 from itertools import groupby, islice
 from operator import itemgetter
@@ -16,6 +17,8 @@ from lookalike_services.indexer.catalogue import StoredCollection
 from lookalike_services.indexer.schema import Schema
 from lookalike_services.runtime import calls
 from lookalike_services.runtime.store import Store, Transaction
+
+log = logging.getLogger(__name__)
 
 SAMPLE = 8192
 SMALL = 2048
@@ -38,7 +41,13 @@ class Fitter:
         if fit.recipe != _recipe(collection) or size <= SMALL or changes >= fit.image_count / 2:
             if earlier := self._running.get(collection.prefix):
                 await asyncio.wait([earlier])  # it may have read an earlier state
-            await asyncio.shield(self._start(collection))
+            try:
+                await asyncio.shield(self._start(collection))
+            except Exception as error:
+                if fit.recipe != _recipe(collection):
+                    raise
+                # As on a full disk. Deletions and changes of metadata must still reach searches.
+                log.warning("%r keeps its old statistics, since a refit failed: %s", collection.name, error)
         elif size <= LARGE or changes >= fit.image_count / 10:
             self._start(collection)
 

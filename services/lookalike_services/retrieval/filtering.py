@@ -1,8 +1,7 @@
 """A filter, checked and then evaluated over a snapshot's metadata."""
 
-import datetime
 import math
-import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,12 @@ from numpy.typing import NDArray
 from lookalike import limits
 from lookalike.metadata import unpack_value
 from lookalike.v1 import filter_pb2 as pb
+from lookalike_services.retrieval.periods import Period, period
 from lookalike_services.retrieval.replica import facts
 from lookalike_services.retrieval.replica.facts import Scalar
 from lookalike_services.retrieval.replica.lookup import Mask
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 from lookalike_services.runtime.errors import ServiceError, check_limit, invalid, quoted
-
-Span = tuple[float, float]
-"""What a value in a condition covers, its end excluded: a day, say, or a single number."""
 
 _COMPARISONS = {
     pb.OPERATOR_LESS: lambda values, start, end: values < start,
@@ -26,7 +23,6 @@ _COMPARISONS = {
     pb.OPERATOR_GREATER: lambda values, start, end: values >= end,
     pb.OPERATOR_AT_LEAST: lambda values, start, end: values >= start,
 }
-_DAY = 86_400
 
 
 def check(filter: pb.Filter) -> None:
@@ -63,13 +59,35 @@ def passing(snapshot: Snapshot, filter: pb.Filter) -> Mask:
 
 def groups(snapshot: Snapshot, field: str) -> NDArray[np.int64]:
     """For each row, a number that it shares with just the rows of the same value."""
-    found = _facts_of(snapshot, field)
+    found = snapshot.facts_of(field)
     found = found[snapshot.columns["fact_kinds"][found] != facts.ANCESTOR]
     rows = snapshot.columns["fact_rows"][found]
     first = np.diff(rows, prepend=-1) != 0
     numbers = snapshot.columns["keys"].copy()
     numbers[rows[first]] = snapshot.columns["fact_tokens"][found[first]]
     return numbers
+
+
+def conditions(filter: pb.Filter) -> Iterator[pb.Condition]:
+    if filter.HasField("condition"):
+        yield filter.condition
+    for child in _children(filter):
+        yield from conditions(child)
+
+
+def kinds_reached(condition: pb.Condition) -> set[int]:
+    """The kinds of fact that could satisfy it. None are named if it has no value."""
+    if condition.operator == pb.OPERATOR_UNDER:
+        return {facts.ANCESTOR}
+    kinds = set()
+    for value in _values(condition):
+        if period(str(value)):
+            kinds.add(facts.DATE)
+        if _is_number(value):
+            kinds.add(facts.NUMBER)
+        elif condition.operator not in _COMPARISONS:
+            kinds.add(facts.TEXT if isinstance(value, str) else facts.FLAG)
+    return kinds
 
 
 def _children(filter: pb.Filter) -> list[pb.Filter]:
@@ -89,7 +107,7 @@ def _values(condition: pb.Condition) -> list[Any]:
     if any(value.WhichOneof("kind") in (None, "list") or math.isnan(value.number) for value in given):
         raise _problem(condition, "each value must be text, a number or a boolean")
     values = list(map(unpack_value, given))
-    if operator in _COMPARISONS and not _spans(values[0]):
+    if operator in _COMPARISONS and not (_is_number(values[0]) or period(str(values[0]))):
         raise _problem(
             condition, f"{quoted(str(values[0]))} is neither a number nor a date such as 2024-05-01"
         )
@@ -102,58 +120,54 @@ def _problem(condition: pb.Condition, cause: str) -> ServiceError:
     return invalid(f"Cannot use the filter on {quoted(condition.field)}: {cause}.", "BAD_FILTER")
 
 
-def _facts_of(snapshot: Snapshot, field: str) -> NDArray[np.intp]:
-    return np.flatnonzero(snapshot.columns["fact_fields"] == facts.digest(field))
-
-
 def _satisfying(snapshot: Snapshot, condition: pb.Condition) -> Mask:
-    values, found = _values(condition), _facts_of(snapshot, condition.field)
+    values, found = _values(condition), snapshot.facts_of(condition.field)
 
     def column(name: str) -> NDArray[Any]:
         return snapshot.columns[f"fact_{name}"][found]
 
+    def times(is_local: bool) -> NDArray[np.float64]:
+        return column("numbers") + 60.0 * column("rests") if is_local else column("numbers")
+
     if condition.operator == pb.OPERATOR_EXISTS:
         holds = np.ones(len(found), bool)
     elif condition.operator == pb.OPERATOR_UNDER:
-        holds = (column("kinds") == facts.ANCESTOR) & (column("tokens") == facts.folder_token(values[0]))
+        holds = (column("kinds") == facts.ANCESTOR) & (column("tokens") == facts.folder_tokens(values[0])[-1])
     elif compare := _COMPARISONS.get(condition.operator):
-        kinds, numbers, holds = column("kinds"), column("numbers"), np.zeros(len(found), bool)
-        for kind, span in _spans(values[0]).items():
-            holds |= (kinds == kind) & compare(numbers, *span)
+        kinds, holds = column("kinds"), np.zeros(len(found), bool)
+        if _is_number(values[0]):
+            holds |= (kinds == facts.NUMBER) & compare(
+                _signs(column("numbers"), column("rests"), values[0]), 0, 1
+            )
+        if span := period(str(values[0])):
+            holds |= (kinds == facts.DATE) & compare(times(span.is_local), span.start, span.end)
     else:
         kinds = column("kinds")
         holds = (kinds != facts.ANCESTOR) & np.isin(column("tokens"), list(map(facts.token, values)))
-        if periods := sorted(filter(None, (_period(str(value)) for value in values))):
-            holds |= (kinds == facts.DATE) & _within(column("numbers"), periods)
+        periods = sorted(filter(None, (period(str(value)) for value in values)))
+        for is_local in {each.is_local for each in periods}:
+            alike = [each for each in periods if each.is_local == is_local]
+            holds |= (kinds == facts.DATE) & _within(times(is_local), alike)
     mask = np.zeros(len(snapshot.live), bool)
     mask[column("rows")[holds]] = True
     return mask
 
 
-def _within(values: NDArray[np.float64], sorted_spans: list[Span]) -> Mask:
-    starts, ends = np.array([(-math.inf, -math.inf), *sorted_spans]).T
+def _within(values: NDArray[np.float64], sorted_periods: list[Period]) -> Mask:
+    starts, ends, _ = np.array([Period(-math.inf, -math.inf), *sorted_periods]).T
     return np.asarray(values < np.maximum.accumulate(ends)[np.searchsorted(starts, values, "right") - 1])
 
 
-def _spans(value: Scalar) -> dict[int, Span]:
-    """What the value covers among each kind of fact that it can be compared with."""
-    spans = {}
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        spans[facts.NUMBER] = (float(value), math.nextafter(value, math.inf))
-    if period := _period(str(value)):
-        spans[facts.DATE] = period
-    return spans
+def _signs(numbers: NDArray[np.float64], rests: NDArray[np.int16], value: float) -> NDArray[np.int8]:
+    """-1, 0 or 1 as each is below, at or above the value."""
+    nearest, rest = facts.exactly(value)
+    is_level = numbers == nearest
+    above, below = (
+        (numbers > nearest) | is_level & (rests > rest),
+        (numbers < nearest) | is_level & (rests < rest),
+    )
+    return np.asarray(above.astype(np.int8) - below, np.int8)
 
 
-def _period(text: str) -> Span | None:
-    if partial := re.fullmatch(r"([1-8]\d{3})(?:-(0[1-9]|1[0-2]))?", text):
-        first = 12 * int(partial[1]) + int(partial[2] or 1) - 1
-        return _start_of(first), _start_of(first + (1 if partial[2] else 12))
-    start = facts.moment(text)
-    if start is None:
-        return None
-    return start, start + _DAY if len(text) == len("2024-05-01") else math.nextafter(start, math.inf)
-
-
-def _start_of(month: int) -> float:
-    return datetime.datetime(month // 12, month % 12 + 1, 1, tzinfo=datetime.UTC).timestamp()
+def _is_number(value: Scalar) -> bool:
+    return not isinstance(value, str | bool)

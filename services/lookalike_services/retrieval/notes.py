@@ -1,23 +1,38 @@
 """What a page of results must say of itself, so that it is not taken for more than it is."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
+from itertools import islice
 
 from lookalike.v1 import retrieval_pb2 as pb
 from lookalike.v1.common_pb2 import Note
 from lookalike_services.core.layout import lacks
+from lookalike_services.retrieval import filtering
 from lookalike_services.retrieval.language.dates import date_note
 from lookalike_services.retrieval.language.grammar import parse
 from lookalike_services.retrieval.query import Query
 from lookalike_services.retrieval.ranking.ranking import Ranking
+from lookalike_services.retrieval.replica import facts
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 from lookalike_services.runtime.errors import quoted
 
 MATCH = 0.5
+STALE = Note(
+    reason="STALE",
+    message="Recent changes may be missing, because the indexer is down or the search index is catching up.",
+)
+_KINDS = {
+    facts.TEXT: "text",
+    facts.FLAG: "true or false",
+    facts.NUMBER: "numbers",
+    facts.DATE: "dates such as 2024-05-01",
+}
+_MOST_FIELD_NOTES = 5
 
 
 def of_page(snapshot: Snapshot, query: Query, page: Ranking, are_memberships: bool) -> list[Note]:
     """`are_memberships` says whether a score of 0.5 on this page means a match."""
-    notes = [*_of_words(query), *_of_features(snapshot, query)]
+    notes = [*_of_words(query), *_of_fields(snapshot, query.search), *_of_features(snapshot, query)]
     if are_memberships and (message := _shortfall(query, page)):
         notes.insert(0, Note(reason="NOTHING_MATCHES", message=message))
     return notes
@@ -26,10 +41,7 @@ def of_page(snapshot: Snapshot, query: Query, page: Ranking, are_memberships: bo
 def with_staleness(page: pb.SearchResponse, stale: bool) -> pb.SearchResponse:
     if stale:
         page.stale = True
-        message = (
-            "Recent changes may be missing, because the indexer is down or the search index is catching up."
-        )
-        page.notes.add(reason="STALE", message=message)
+        page.notes.append(STALE)
     return page
 
 
@@ -55,6 +67,34 @@ def _of_words(query: Query) -> Iterator[Note]:
             yield Note(reason="PHRASE_CUT", message=message)
         if message := date_note(concept.phrase):
             yield Note(reason="DATE_IN_WORDS", message=message)
+
+
+def _of_fields(snapshot: Snapshot, search: pb.SearchRequest) -> Iterator[Note]:
+    """A condition that no image could meet is more often a slip than a question."""
+    uses = {
+        (each.field, frozenset(filtering.kinds_reached(each))): None
+        for each in filtering.conditions(search.filter)
+    }
+    if search.group_by:
+        uses[search.group_by, frozenset()] = None
+    if not uses or not snapshot.live.any():
+        return
+    notes = filter(None, (_of_field(snapshot, *use) for use in uses))
+    yield from {note.message: note for note in islice(notes, _MOST_FIELD_NOTES)}.values()
+
+
+def _of_field(snapshot: Snapshot, name: str, reached: frozenset[int]) -> Note | None:
+    held = snapshot.kinds_of(name)
+    if not held:
+        known = {each.casefold(): each for each in snapshot.field_names}
+        nearest = known[get_close_matches(name.casefold()[:200], known, 1, 0)[0]]
+        message = f"No image has the field {quoted(name)}. The nearest name is {quoted(nearest)}."
+        return Note(reason="FIELD_UNKNOWN", message=message)
+    if reached and not reached & held:
+        holds = " and ".join(words for kind, words in _KINDS.items() if kind in held)
+        message = f"The field {quoted(name)} holds only {holds}, so the filter's value matches no image."
+        return Note(reason="FIELD_KIND_DIFFERS", message=message)
+    return None
 
 
 def _of_features(snapshot: Snapshot, query: Query) -> Iterator[Note]:

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from grpc import StatusCode
+
 from lookalike.v1 import retrieval_pb2 as pb
 from lookalike_services.retrieval import checking, duplicates, notes, resolving, step
 from lookalike_services.retrieval.language.vocabulary import TERMS
@@ -76,7 +78,7 @@ class Retrieval(Service):
     async def FindDuplicates(
         self, request: pb.FindDuplicatesRequest
     ) -> AsyncIterator[pb.FindDuplicatesResponse]:
-        snapshot, _ = await self._replicas.snapshot(request.collection)
+        snapshot = await self._present(request.collection)
         for rows in await self._compute(lambda: duplicates.groups(snapshot)):
             images = duplicates.largest_first(snapshot.images(rows))
             yield pb.FindDuplicatesResponse(
@@ -101,26 +103,33 @@ class Retrieval(Service):
         return response
 
     async def ScoreImages(self, request: pb.ScoreImagesRequest) -> AsyncIterator[pb.ScoreImagesResponse]:
-        snapshot, _ = await self._replicas.snapshot(request.resolved.search.collection)
+        snapshot = await self._present(request.resolved.search.collection)
         batches = step.all_scores(snapshot, await self._query(request.resolved, snapshot), request.marks)
         while scores := await self._compute(lambda: next(batches, None)):
             yield pb.ScoreImagesResponse(scores=scores)
 
     async def FindImages(self, request: pb.FindImagesRequest) -> pb.FindImagesResponse:
         try:
-            snapshot, _ = await self._replicas.snapshot(request.collection)
+            snapshot, stale = await self._replicas.snapshot(request.collection)
         except ServiceError as error:
             if error.reason != "COLLECTION_NOT_FOUND":
                 raise
             return pb.FindImagesResponse()
         if snapshot.position.identity != request.collection_identity:
             return pb.FindImagesResponse()
+        response = await self._compute(lambda: step.find_images(snapshot, request))
+        if stale:
+            response.stale.CopyFrom(notes.STALE)
+        return response
 
-        def find() -> pb.FindImagesResponse:
-            rows = snapshot.rows_of(request.ids)
-            return pb.FindImagesResponse(images=snapshot.images(rows[rows >= 0]))
-
-        return await self._compute(find)
+    async def _present(self, collection: str) -> Snapshot:
+        """For answers about a whole collection. People delete and label by them, so they are never stale."""
+        snapshot, stale = await self._replicas.snapshot(collection)
+        if stale:
+            raise ServiceError(
+                StatusCode.UNAVAILABLE, "SERVICE_UNAVAILABLE", f"{notes.STALE.message} Try again shortly."
+            )
+        return snapshot
 
     async def _query(self, resolved: pb.ResolvedQuery, snapshot: Snapshot) -> Query:
         return await resolving.read(resolved, snapshot, self.peers, self.settings.exact_up_to)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -45,11 +46,19 @@ def step(snapshot: Snapshot, query: Query, request: pb.StepRequest) -> pb.StepRe
 def all_scores(snapshot: Snapshot, query: Query, given: pb.Marks) -> Iterator[pb.Scores]:
     """Every allowed image's adaptive score, best first, a batch at a time."""
     marks, _ = _locate(snapshot, given)
-    rows = np.flatnonzero(allowed(snapshot, query))
+    rows = np.flatnonzero(allowed(snapshot, query.search))
     ranking = adaptive.Scorer(snapshot, query, marks).score(rows).best(snapshot, len(rows))
     for start in range(0, len(rows), limits.IDS_PER_REQUEST):
         batch = ranking.take(slice(start, start + limits.IDS_PER_REQUEST))
         yield pb.Scores(ids=[image.id for image in snapshot.images(batch.rows)], values=batch.scores.tolist())
+
+
+def find_images(snapshot: Snapshot, request: pb.FindImagesRequest) -> pb.FindImagesResponse:
+    rows = snapshot.rows_of(request.ids)
+    rows = rows[rows >= 0]
+    images, shown = snapshot.images(rows), allowed(snapshot, request.search)[rows]
+    barred = [image.id for image, is_shown in zip(images, shown, strict=True) if not is_shown]
+    return pb.FindImagesResponse(images=images, barred_ids=barred)
 
 
 def _locate(snapshot: Snapshot, marks: pb.Marks) -> tuple[Marks, list[str]]:
@@ -71,11 +80,18 @@ def _revised_database(snapshot: Snapshot, query: Query, request: pb.StepRequest,
             return database
     else:
         rows = snapshot.rows_of(request.database.ids)
-        kept = np.flatnonzero(rows >= 0)
-        if query.search.HasField("filter"):  # metadata may have changed since the first page
-            kept = kept[allowed(snapshot, query)[rows[kept]]]
-        database = Ranking(rows, np.array(request.database.scores, np.float32)).take(kept)
-    return paper.revise(snapshot, query, database, marks, describe=query.search.method == pb.METHOD_PAPER)
+        database = Ranking(rows, np.array(request.database.scores, np.float32)).take(
+            np.flatnonzero(rows >= 0)
+        )
+    revise = partial(
+        paper.revise, snapshot, query, marks=marks, describe=query.search.method == pb.METHOD_PAPER
+    )
+    if not (query.search.HasField("filter") or query.search.exclude):
+        return revise(database)
+    # Metadata may have changed since the first page. A ticked image that is barred votes, but is not shown.
+    mask = allowed(snapshot, query.search)
+    database = revise(database.take(np.flatnonzero(mask[database.rows])))
+    return database.take(np.flatnonzero(mask[database.rows]))
 
 
 def _page(snapshot: Snapshot, query: Query, ranking: Ranking, marks: Marks) -> pb.SearchResponse:

@@ -149,21 +149,26 @@ class Rounds:
         return _present(applied[0], step.page, step.finished, all_marks, set(step.deleted_ids))
 
     async def _resume(self, id: str) -> pb.Session:
-        """The stored page, with its images as they are now."""
+        """The stored page, with its images as they are now, less those that its filter now bars."""
         with self._store.reading() as transaction:
             past = self._owner().open(transaction, id)
             query, rounds = past.query(), past.rounds()
         page, all_marks = rounds[-1].page, marks.combine(round.new_marks for round in rounds)
         ids = {*all_marks.relevant, *all_marks.irrelevant, *(hit.image.id for hit in page.hits)}
         request = retrieval_pb2.FindImagesRequest(
-            collection=query.search.collection, collection_identity=query.collection_identity, ids=ids
+            collection=query.search.collection,
+            collection_identity=query.collection_identity,
+            ids=ids,
+            search=query.search,
         )
-        found = {
-            image.id: image
-            for image in (await self._peers.call(request, retrieval_pb2.FindImagesResponse)).images
-        }
+        response = await self._peers.call(request, retrieval_pb2.FindImagesResponse)
+        found, barred = {image.id: image for image in response.images}, set(response.barred_ids)
+        if response.HasField("stale") and not page.stale:
+            page.stale = True
+            page.notes.append(response.stale)
         for position in reversed(range(len(page.hits))):
-            if image := found.get(page.hits[position].image.id):
+            image = found.get(page.hits[position].image.id)
+            if image and image.id not in barred:
                 page.hits[position].image.CopyFrom(image)
             else:
                 del page.hits[position]

@@ -9,7 +9,9 @@ import typer
 from lookalike.filters import Filter
 
 _CONDITION = re.compile(r"\s*([^<>=!]*[^<>=!\s])\s*(<=|>=|!=|==|=|<|>)\s*(.*?)\s*", re.DOTALL)
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?")
+_MALFORMED = re.compile(r"[^<>=!]*(=>|=<|=!|<>|><|<<|>>|[<>=!]==)")
+_NUMBER = re.compile(r"[-+]?((0|[1-9]\d{0,18})(\.\d+)?|\.\d+)([eE][-+]?\d{1,2})?")
+_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def read_filter(conditions: list[str] | None) -> Filter | None:
@@ -22,6 +24,9 @@ def _read(text: str) -> Any:
             return json.loads(text)
         except (ValueError, RecursionError) as error:
             raise typer.BadParameter(f"{text!r} is not JSON: {error}.", param_hint="--where") from None
+    if malformed := _MALFORMED.match(text):
+        message = f"{malformed[1]!r} is no operator. Use =, !=, <, <=, > or >=, or write the filter as JSON."
+        raise typer.BadParameter(message, param_hint="--where")
     match = _CONDITION.fullmatch(text)
     if match is None:
         raise typer.BadParameter(
@@ -30,10 +35,17 @@ def _read(text: str) -> Any:
     field, operator, value = match.groups()
     if operator in ("<", "<=", ">", ">="):
         return {field: {operator: _meanings(value)[0]}}
-    equal = {field: {"under": value} if field == "folder" else _meanings(value)}
+    equal: Filter = {field: _meanings(value)}
+    if field == "folder":  # which may be a field of the user's own, and hold numbers
+        equal = {"or": [{field: {"under": value}}, equal]}
     return {"not": equal} if operator == "!=" else equal
 
 
 def _meanings(value: str) -> list[Any]:
     """A shell has only text, so 123 may be a number or a product code. The typed meaning comes first."""
-    return [json.loads(value), value] if value in ("true", "false") or _NUMBER.fullmatch(value) else [value]
+    if value.lower() in _FLAGS:
+        return [_FLAGS[value.lower()], value]
+    if not _NUMBER.fullmatch(value):
+        return [value]
+    is_integer = value.lstrip("+-").isdigit() and -(2**63) <= int(value) < 2**63
+    return [int(value) if is_integer else float(value), value]

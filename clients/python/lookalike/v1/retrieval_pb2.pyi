@@ -238,17 +238,23 @@ class Scores(_message.Message):
     def __init__(self, ids: _Optional[_Iterable[str]] = ..., values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class FindImagesRequest(_message.Message):
-    __slots__ = ("collection", "collection_identity", "ids")
+    __slots__ = ("collection", "collection_identity", "ids", "search")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_IDENTITY_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
     collection: str
     collection_identity: bytes
     ids: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, collection: _Optional[str] = ..., collection_identity: _Optional[bytes] = ..., ids: _Optional[_Iterable[str]] = ...) -> None: ...
+    search: SearchRequest
+    def __init__(self, collection: _Optional[str] = ..., collection_identity: _Optional[bytes] = ..., ids: _Optional[_Iterable[str]] = ..., search: _Optional[_Union[SearchRequest, _Mapping]] = ...) -> None: ...
 
 class FindImagesResponse(_message.Message):
-    __slots__ = ("images",)
+    __slots__ = ("images", "barred_ids", "stale")
     IMAGES_FIELD_NUMBER: _ClassVar[int]
+    BARRED_IDS_FIELD_NUMBER: _ClassVar[int]
+    STALE_FIELD_NUMBER: _ClassVar[int]
     images: _containers.RepeatedCompositeFieldContainer[_common_pb2.Image]
-    def __init__(self, images: _Optional[_Iterable[_Union[_common_pb2.Image, _Mapping]]] = ...) -> None: ...
+    barred_ids: _containers.RepeatedScalarFieldContainer[str]
+    stale: _common_pb2.Note
+    def __init__(self, images: _Optional[_Iterable[_Union[_common_pb2.Image, _Mapping]]] = ..., barred_ids: _Optional[_Iterable[str]] = ..., stale: _Optional[_Union[_common_pb2.Note, _Mapping]] = ...) -> None: ...

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.v1.retrieval_pb2 import SearchRequest
 from lookalike_services.core.layout import Floats
 from lookalike_services.retrieval import filtering
 from lookalike_services.retrieval.query import Query
@@ -16,9 +17,8 @@ from lookalike_services.retrieval.replica.lookup import Mask, Rows
 from lookalike_services.retrieval.replica.snapshot import Snapshot
 
 
-def allowed(snapshot: Snapshot, query: Query) -> Mask:
+def allowed(snapshot: Snapshot, search: SearchRequest) -> Mask:
     """The live rows that pass the filter and are not excluded."""
-    search = query.search
     mask = (
         snapshot.live & filtering.passing(snapshot, search.filter)
         if search.HasField("filter")
@@ -42,7 +42,7 @@ class Selection:
         """The allowed rows, less the query's own examples and the marked images, and all in their groups."""
         own = snapshot.rows_of(query.example_ids)
         seen = np.concatenate((own[own >= 0], marks.relevant, marks.irrelevant, marks.passed))
-        mask = allowed(snapshot, query)
+        mask = allowed(snapshot, query.search)
         mask[seen] = False
         groups = filtering.groups(snapshot, query.search.group_by) if query.search.group_by else None
         if groups is not None and len(seen):

@@ -1,11 +1,11 @@
 """Metadata as columns with one row for each value, so that a filter is a scan."""
 
-import datetime
 import hashlib
 import math
-import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,36 +14,42 @@ from numpy.typing import NDArray
 
 from lookalike.metadata import unpack_value
 from lookalike.v1 import common_pb2
+from lookalike_services.retrieval import periods
 
 Scalar = str | int | float | bool
 
-PLAIN, NUMBER, DATE, ANCESTOR = range(4)
+TEXT, FLAG, NUMBER, DATE, ANCESTOR = range(5)
 """What a fact is. A `folder` also has a fact for each folder that it lies under, itself included."""
 
-_FACT = np.dtype([("rows", "i4"), ("fields", "i8"), ("kinds", "u1"), ("tokens", "i8"), ("numbers", "f8")])
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_FACT = np.dtype(
+    [("rows", "i4"), ("fields", "i8"), ("kinds", "u1"), ("tokens", "i8"), ("numbers", "f8"), ("rests", "i2")]
+)
+"""`rests` is what an integer has beyond its double, or a date's offset in minutes."""
 
 
 def digest(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+    """Equal however the text composes its accents."""
+    packed = unicodedata.normalize("NFC", text).encode()
+    return int.from_bytes(hashlib.blake2b(packed, digest_size=8).digest(), signed=True)
 
 
 def token(value: Scalar) -> int:
     """Equal for equal values: 2 and 2.0, but not "2" or True."""
+    if isinstance(value, str):
+        return digest(f"'{value}")
     return digest(repr(int(value) if isinstance(value, float) and value.is_integer() else value))
 
 
-def folder_token(folder: str | PurePosixPath) -> int:
-    return digest(str(PurePosixPath(folder)))
+def folder_tokens(folder: str) -> list[int]:
+    """Of the top folder, and of each below it down to this one."""
+    return list(
+        accumulate(PurePosixPath(folder).parts, lambda above, name: digest(f"{above}/{name}"), initial=0)
+    )
 
 
-def moment(text: str) -> float | None:
-    """Seconds since 1970, if the text is an ISO 8601 date or time."""
-    try:
-        time = datetime.datetime.fromisoformat(text) if _DATE.fullmatch(text) else None
-    except ValueError:
-        return None
-    return time.replace(tzinfo=time.tzinfo or datetime.UTC).timestamp() if time else None
+def exactly(number: float) -> tuple[float, int]:
+    """The nearest double, and the rest that a 64-bit integer has beyond it."""
+    return float(number), number - int(float(number)) if isinstance(number, int) else 0
 
 
 def columns(images: Sequence[bytes], first_row: int) -> dict[str, NDArray[Any]]:
@@ -60,7 +66,7 @@ def columns(images: Sequence[bytes], first_row: int) -> dict[str, NDArray[Any]]:
 
 
 @lru_cache(maxsize=4096)  # most values repeat from image to image
-def _facts(field: str, packed: bytes) -> list[tuple[int, int, int, float]]:
+def _facts(field: str, packed: bytes) -> list[tuple[int, int, int, float, int]]:
     value, name = unpack_value(common_pb2.Value.FromString(packed)), digest(field)
     return [
         (name, *fact)
@@ -69,12 +75,13 @@ def _facts(field: str, packed: bytes) -> list[tuple[int, int, int, float]]:
     ]
 
 
-def _describe(field: str, value: Scalar) -> Iterator[tuple[int, int, float]]:
+def _describe(field: str, value: Scalar) -> Iterator[tuple[int, int, float, int]]:
     if isinstance(value, str):
-        seconds = moment(value)
-        yield (PLAIN, token(value), math.nan) if seconds is None else (DATE, token(value), seconds)
+        time = periods.moment(value)
+        yield (DATE, token(value), time[0], time[1] or 0) if time else (TEXT, token(value), math.nan, 0)
         if field == "folder":
-            path = PurePosixPath(value)
-            yield from ((ANCESTOR, folder_token(folder), math.nan) for folder in (path, *path.parents))
+            yield from ((ANCESTOR, folder, math.nan, 0) for folder in folder_tokens(value))
+    elif isinstance(value, bool):
+        yield FLAG, token(value), math.nan, 0
     else:
-        yield (PLAIN, token(value), math.nan) if isinstance(value, bool) else (NUMBER, token(value), value)
+        yield NUMBER, token(value), *exactly(value)

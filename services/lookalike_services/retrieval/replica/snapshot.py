@@ -1,7 +1,7 @@
 """One state of a collection, which never changes under the search that reads it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from lookalike_services.core.evidence import Pictures
 from lookalike_services.core.layout import Floats, Layout, Records, bits
 from lookalike_services.core.models import layout_for
 from lookalike_services.core.statistics import Statistics
+from lookalike_services.retrieval.replica import facts
 from lookalike_services.retrieval.replica.column import LARGE_BYTES, Column
 from lookalike_services.retrieval.replica.lookup import Lookup, Mask, Rows, keys_of
 
@@ -20,6 +21,7 @@ Part = Rows | slice
 """Chosen rows, whose values are wanted exactly; or a block of the first pass, for which estimates will do."""
 
 _BATCH = 4096
+_MOST_FIELD_NAMES = 1000
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Snapshot:
     live: Mask
     """For each row, whether its image has been neither deleted nor replaced."""
     lookup: Lookup
+    _kinds: dict[str, set[int]] = field(default_factory=dict, init=False)
 
     @property
     def layout(self) -> Layout:
@@ -45,6 +48,30 @@ class Snapshot:
         missing = missing[self.live] if missing.any() else missing[:0]
         counts = (int(np.count_nonzero(missing & 1 << bit)) for bit in range(len(self.layout.blocks)))
         return {block.name: count for block, count in zip(self.layout.blocks, counts, strict=True) if count}
+
+    @cached_property
+    def field_names(self) -> list[str]:
+        """The names in the images' metadata, or some of them where there are very many."""
+        rows = self.columns["fact_rows"]
+        is_live = self.live[rows]
+        firsts = np.unique(self.columns["fact_fields"][is_live], return_index=True)[1]
+        holders = self.images(np.unique(rows[is_live][firsts])[:_MOST_FIELD_NAMES])
+        return list(dict.fromkeys(name for image in holders for name in sorted(image.metadata)))[
+            :_MOST_FIELD_NAMES
+        ]
+
+    def facts_of(self, name: str) -> Rows:
+        return np.flatnonzero(self.columns["fact_fields"] == facts.digest(name))
+
+    def kinds_of(self, name: str) -> set[int]:
+        """The kinds of fact that the images have in this field."""
+        if name not in self._kinds:
+            found = self.facts_of(name)
+            held = self.columns["fact_kinds"][found[self.live[self.columns["fact_rows"][found]]]]
+            if not len(held):  # not remembered, since there is no end to unknown names
+                return set()
+            self._kinds[name] = set(np.flatnonzero(np.bincount(held)).tolist())
+        return self._kinds[name]
 
     def having(self, *blocks: str) -> Mask:
         """The live rows that have all these blocks."""
