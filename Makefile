@@ -73,6 +73,9 @@ bench-quality: $(VENV)/.bench  ## Measure search and feedback against their peer
 	$(BIN)/python -m tests.benchmarks.logic
 	$(BIN)/python -m tests.benchmarks.copies
 
+# As in a server, NumPy and OpenCV keep to the thread that calls them. PyTorch uses neither.
+bench-model: export OPENBLAS_NUM_THREADS := 1
+bench-model: export OPENCV_FOR_THREADS_NUM := 1
 bench-model: $(TOOLS)/torch/.ready  ## Check the model against transformers, and time it (installs PyTorch apart)
 	$(TOOLS)/torch/bin/python -m tests.benchmarks.model
 
