@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -20,10 +22,10 @@ def run(*command, cwd, status=0):
     return result.stdout + result.stderr
 
 
-def install(requirement, folder):
+def install(requirement, folder, *options):
     """The `bin` folder of a new environment that holds only this requirement."""
     run(*UV, "venv", "--python", sys.executable, "env", cwd=folder)
-    run(*UV, "pip", "install", "--python", "env", requirement, cwd=folder)
+    run(*UV, "pip", "install", "--python", "env", *options, requirement, cwd=folder)
     return folder / "env" / "bin"
 
 
@@ -55,3 +57,23 @@ def test_the_sdk_alone_talks_to_a_server_without_numpy(wheel, server_address, tm
     for command in (["demo"], ["eval", folder], [*search, "--sheet", "sheet.png"]):
         assert "lookalike[server]" in run(*lookalike, *command, cwd=tmp_path, status=1)
     run(*lookalike, "collections", "delete", "installed", "--yes", cwd=tmp_path)
+
+
+def test_the_lowest_declared_versions_run_the_model(wheel, siglip2, tmp_path):
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    declared = chain(
+        project["dependencies"], *map(project["optional-dependencies"].get, ("server", "ui", "heic"))
+    )
+    lowest = [
+        "--resolution=lowest-direct",
+        "--only-binary=:all:",
+        *(each for each in declared if ">=" in each),
+    ]
+    programs = install(f"lookalike[server,heic] @ {wheel}", tmp_path, *lowest)
+    lookalike = (programs / "lookalike", "--data", "data")
+    assert "4 added" in run(
+        *lookalike, "index", write_classes(tmp_path / "stripes", red=2, green=2), cwd=tmp_path
+    )
+    search = ("search", "a green pattern and not dark", "-n", 1, "--sheet", "sheet.png")
+    assert "green/" in run(*lookalike, *search, cwd=tmp_path)
+    assert "With feedback, page 3" in run(programs / "lookalike", "demo", cwd=tmp_path)

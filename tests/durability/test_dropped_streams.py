@@ -105,3 +105,15 @@ def test_an_ingest_stream_that_drops_resumes_without_applying_anything_twice(apa
     results = [(result.id, result.outcome) for response in (first, *rest) for result in response.results]
     assert results == [(f"new {seed}", indexer_pb2.OUTCOME_ADDED) for seed in range(10)]
     assert len(photos) == 30
+
+
+def test_a_stream_that_a_proxy_resets_is_opened_again(apart, photos):
+    with through_proxy(apart, "session") as (proxy, far):
+        session = far.session(photos.start_session("fine", limit=3).id)  # HTTP/2's stream 1
+        with session.stream():
+            session.feedback()
+            (relay,) = proxy.relays
+            # RST_STREAM with INTERNAL_ERROR, for stream 3.
+            relay.request.sendall(bytes.fromhex("000004 03 00 00000003 00000002"))
+            session.feedback()
+        assert session.round == 3

@@ -94,6 +94,9 @@ def from_rpc(error: Any, address: str) -> LookalikeError:
     if not reason and code in (StatusCode.UNAVAILABLE, StatusCode.CANCELLED):  # a stopping server cancels
         code = StatusCode.UNAVAILABLE
         message = f"No lookalike server answers at {address}. Check the address, and TLS. ({message})"
+    elif not reason and code == StatusCode.INTERNAL and "RST_STREAM" in message:
+        code = StatusCode.UNAVAILABLE
+        message = f"The call to {address} was cut off, as proxies do to idle streams. Try again. ({message})"
     elif not reason and code == StatusCode.DEADLINE_EXCEEDED:
         message = f"The server at {address} did not answer in time. Try again, or raise the timeout."
     elif not reason:

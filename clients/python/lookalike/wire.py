@@ -18,7 +18,6 @@ SERVICES: dict[str, ServiceDescriptor] = {
 
 CHANNEL_OPTIONS = (
     ("grpc.max_receive_message_length", -1),  # a search may ask for any number of hits
-    ("grpc.enable_http_proxy", 0),  # gRPC would send even loopback calls through $http_proxy
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.use_local_subchannel_pool", 1),  # a new channel must not inherit an old one's back-off
     ("grpc.initial_reconnect_backoff_ms", 100),
@@ -34,9 +33,10 @@ def pinned(address: str) -> str:
     return f"127.0.0.1:{port}" if host == "localhost" else address
 
 
-def open_channel(flavour: Any, address: str, credentials: Any) -> Any:
-    """`flavour` is `grpc` or `grpc.aio`."""
+def open_channel(flavour: Any, address: str, credentials: Any, may_use_proxy: bool = False) -> Any:
+    """`flavour` is `grpc` or `grpc.aio`. Left alone, gRPC would send even loopback calls to $http_proxy."""
     target, options = pinned(address), list[tuple[str, Any]](CHANNEL_OPTIONS)
+    options.append(("grpc.enable_http_proxy", int(may_use_proxy)))
     if target != address:  # a certificate is still checked against the name
         options.append(("grpc.default_authority", address.removeprefix("dns:///")))
     if credentials is None:

@@ -1,22 +1,43 @@
 """The one way in which loops are compiled, and two processor instructions for use inside them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from llvmlite import ir
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 # Sums may be reordered, which lets them vectorise. Infinities and NaN keep their meaning.
-_compile = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+_compile = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+
+
+class _Cache(FunctionCache):
+    """numba's own fails every call once a power cut has emptied one of its files, or the disk is full."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
 
 
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile on first use, cache on disk and run without the GIL. Indices are not checked."""
-    return cast("Callable[Arguments, Result]", _compile(function))
+    compiled: Any = _compile(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled._cache = _Cache(function)
+    return cast("Callable[Arguments, Result]", compiled)
 
 
 def _popcount(_context: Any, word: Any) -> Any:

@@ -5,7 +5,7 @@ import errno
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
@@ -18,7 +18,7 @@ from grpc import StatusCode
 
 from lookalike import limits
 from lookalike_services.runtime import calls
-from lookalike_services.runtime.errors import ServiceError, StartupError, check_limit
+from lookalike_services.runtime.errors import ServiceError, StartupError, check_limit, unmet
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)
@@ -29,6 +29,8 @@ READABLE_FORMATS = (1, 2)
 whatever is added."""
 
 MAP_BYTES = 1 << 41  # address space, not disk; growing a map under live readers is unsafe
+LEAST_MAP_BYTES = 1 << 30
+STALLED_GROWTH_BYTES = 8 << 20
 SWEEP_ENTRIES = 5000  # deleted in one transaction, so that other writes get their turn
 
 _REQUESTS = "requests"
@@ -116,9 +118,7 @@ class Transaction:
 class Store:
     def __init__(self, folder: Path, tables: Sequence[str]) -> None:
         _check_format(folder)
-        self._environment = lmdb.open(
-            str(folder), map_size=MAP_BYTES, max_dbs=32, max_readers=512, readahead=False, mode=0o600
-        )
+        self._environment = _open(folder, MAP_BYTES)
         self._tables = {name: self._environment.open_db(name.encode()) for name in (*tables, _REQUESTS)}
         # A write transaction must begin and end on one thread.
         self._writer = ThreadPoolExecutor(1, "store-writer")
@@ -136,6 +136,37 @@ class Store:
 
         return await asyncio.to_thread(run)
 
+    async def back_up(self, read: Callable[[Transaction], Iterator[bytes]]) -> AsyncGenerator[bytes, None]:
+        """Chunks from one snapshot. While it lasts no page is reused, so a reader that stalls loses it."""
+
+        def snapshot() -> Generator[bytes, None, None]:
+            with self.reading() as transaction:
+                yield from read(transaction)
+
+        async def end_once_inflated(size: int) -> None:
+            while self._size() < size + max(STALLED_GROWTH_BYTES, size // 10):  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
+            thread.submit(chunks.close)
+
+        chunks = snapshot()
+        # One thread, so that a cancelled call cannot end the transaction under a read.
+        with ThreadPoolExecutor(1, "backup") as thread:
+            try:
+                while chunk := await asyncio.wrap_future(thread.submit(next, chunks, None)):
+                    watch = asyncio.create_task(end_once_inflated(self._size()))
+                    try:
+                        yield chunk
+                    finally:
+                        is_ended = not watch.cancel()
+                    if is_ended:
+                        message = "The backup was ended, since it stalled while the store grew. Run it again."
+                        raise unmet("BACKUP_STALLED", message)
+            finally:
+                thread.submit(chunks.close)
+
+    def _size(self) -> int:
+        return int(self._environment.info()["last_pgno"] * self._environment.stat()["psize"])
+
     async def write(self, work: Callable[[Transaction], T]) -> T:
         """Returns once the transaction is on disk. If `work` raises, nothing is written."""
 
@@ -147,7 +178,7 @@ class Store:
             return await asyncio.get_running_loop().run_in_executor(self._writer, run)
         except lmdb.Error as error:
             # LMDB reports a short write, which a filling disk causes, as an I/O error.
-            if not any(
+            if not isinstance(error, lmdb.MapFullError) and not any(
                 os.strerror(code) in str(error)
                 for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
             ):
@@ -177,6 +208,18 @@ class Store:
     def close(self) -> None:
         self._writer.shutdown()
         self._environment.close()
+
+
+def _open(folder: Path, map_bytes: int) -> lmdb.Environment:
+    """Some ARM kernels, and `ulimit -v`, allow little address space. A smaller map then limits the store."""
+    try:
+        return lmdb.open(
+            str(folder), map_size=map_bytes, max_dbs=32, max_readers=512, readahead=False, mode=0o600
+        )
+    except lmdb.MemoryError:
+        if map_bytes <= LEAST_MAP_BYTES:
+            raise StartupError(f"There is no address space left to map the store in {folder}.") from None
+        return _open(folder, map_bytes // 4)
 
 
 def _check_format(folder: Path) -> None:

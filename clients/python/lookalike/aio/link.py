@@ -57,7 +57,8 @@ class Link:
         """`flavour` is `grpc` or `grpc.aio`."""
         self._refuse_if_closed()
         with errors.checking(f"the address {address!r}"):
-            return wire.open_channel(flavour, address, security.credentials_for(address, self._tls))
+            credentials = security.credentials_for(address, self._tls)
+            return wire.open_channel(flavour, address, credentials, not security.is_loopback(address))
 
     def token_for(self, service: str) -> str:
         if self._token:
