@@ -15,6 +15,7 @@ from lookalike.v1 import indexer_pb2, indexer_pb2_grpc
 from lookalike_services.retrieval.replica.follower import SMALL
 from lookalike_services.retrieval.replica.replicas import Replicas
 from lookalike_services.runtime.errors import ServiceError
+from lookalike_services.runtime.settings import Settings
 from tests import pictures
 from tests.durability.replicas import folder_of, found
 from tests.servers import open_channel, wait_until
@@ -145,6 +146,14 @@ def test_searches_of_unknown_names_leave_nothing_in_memory(tmp_path, code, reaso
     async def search():
         return await asyncio.gather(*map(replicas.snapshot, "abcabc"), return_exceptions=True)
 
-    replicas = Replicas(tmp_path, RefusingIndexer())
+    replicas = Replicas(tmp_path, RefusingIndexer(), Settings(_cli_parse_args=False))
     assert [error.reason for error in asyncio.run(search())] == [reason] * 6
     assert (replicas._followers, replicas._callers, list(tmp_path.iterdir())) == ({}, {}, [])
+
+
+def test_a_replica_whose_folder_is_cleared_while_it_runs_is_rebuilt(apart, photos):
+    found(photos)
+    shutil.rmtree(folder_of(apart, photos))
+    photos.update_metadata({"red/0": {"seen": True}})
+    assert [hit.id for hit in photos.search("fine", filter={"seen": True})] == ["red/0"]
+    assert found(photos) == photos.ids()

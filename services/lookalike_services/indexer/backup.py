@@ -1,8 +1,6 @@
 """Streams every collection from one read transaction, so that writes need not stop."""
 
-import asyncio
-from collections.abc import AsyncGenerator, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncGenerator, Iterator
 from itertools import product
 
 from lookalike.v1.storage_pb2 import CollectionsChunk as Chunk
@@ -13,27 +11,19 @@ from lookalike_services.runtime.store import FORMAT, Store, Transaction
 CHUNK_BYTES = 1 << 20
 
 
-async def stream(store: Store) -> AsyncGenerator[bytes, None]:
-    chunks = _chunks(store)
-    # One thread, so that a cancelled call cannot end the transaction under a read.
-    with ThreadPoolExecutor(1, "backup") as thread:
-        try:
-            while chunk := await asyncio.wrap_future(thread.submit(next, chunks, None)):
-                yield chunk.SerializeToString()
-        finally:
-            thread.submit(chunks.close)
+def stream(store: Store) -> AsyncGenerator[bytes, None]:
+    return store.back_up(lambda transaction: (chunk.SerializeToString() for chunk in _chunks(transaction)))
 
 
-def _chunks(store: Store) -> Generator[Chunk, None, None]:
-    with store.reading() as transaction:
-        collections = [StoredCollection.FromString(each) for _, each in transaction.scan(tables.COLLECTIONS)]
-        yield Chunk(catalogue=Chunk.Catalogue(format=FORMAT, collections=collections))
-        count = 0
-        for collection, table in product(collections, tables.OF_A_COLLECTION):
-            for chunk in _table(transaction, collection, table):
-                count += len(chunk.entries.keys)
-                yield chunk
-        yield Chunk(end=Chunk.End(entry_count=count))
+def _chunks(transaction: Transaction) -> Iterator[Chunk]:
+    collections = [StoredCollection.FromString(each) for _, each in transaction.scan(tables.COLLECTIONS)]
+    yield Chunk(catalogue=Chunk.Catalogue(format=FORMAT, collections=collections))
+    count = 0
+    for collection, table in product(collections, tables.OF_A_COLLECTION):
+        for chunk in _table(transaction, collection, table):
+            count += len(chunk.entries.keys)
+            yield chunk
+    yield Chunk(end=Chunk.End(entry_count=count))
 
 
 def _table(transaction: Transaction, collection: StoredCollection, table: str) -> Iterator[Chunk]:

@@ -33,7 +33,7 @@ class Retrieval(Service):
 
     def __init__(self, settings: Settings, folder: Path, peers: Peers) -> None:
         super().__init__(settings, folder, peers)
-        self._replicas = Replicas(folder, peers)
+        self._replicas = Replicas(folder, peers, settings)
         self._workers = ThreadPoolExecutor(settings.threads, "ranking")
         shortlist.use_threads(settings.threads)
 

@@ -1,6 +1,7 @@
 """Bounds the work that a service takes on, so that overload is refused at once instead of queueing."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,7 @@ from lookalike_services.runtime.calls import Call
 from lookalike_services.runtime.errors import ServiceError
 
 MOST_STREAMS = 10_000
+MOST_STALLED = 64  # of one token's user, since each holds a few replies in memory
 _WEIGHTS = {"AddImages": 4}  # it keeps several batches in work at once
 
 
@@ -21,6 +23,7 @@ class Admission:
         self.in_progress = 0
         self._most_calls = most_calls
         self._streams = 0
+        self._stalled: Counter[str] = Counter()
         telemetry.IN_PROGRESS.labels(service).set_function(lambda: self.in_progress)
         telemetry.OPEN_STREAMS.labels(service).set_function(lambda: self._streams)
 
@@ -34,10 +37,25 @@ class Admission:
             call.caller.is_service and self.service == "indexer"
         ):
             raise self._overloaded()
+        if self._stalled[call.caller.user] >= MOST_STALLED and not call.caller.is_service:
+            message = f"{MOST_STALLED} of your streams have stopped reading. Read on, or close them."
+            raise ServiceError(StatusCode.RESOURCE_EXHAUSTED, "OVERLOADED", message)
         self.in_progress += _WEIGHTS.get(method, 1)
 
     def leave(self, method: str) -> None:
         self.in_progress -= _WEIGHTS.get(method, 1)
+
+    @contextmanager
+    def stalled(self, method: str, call: Call) -> Iterator[None]:
+        """A stream that waits for its reader is no work, and counts against that user alone."""
+        own = Counter(() if call.caller.is_service else [call.caller.user])
+        self.leave(method)
+        self._stalled += own
+        try:
+            yield
+        finally:
+            self._stalled -= own
+            self.in_progress += _WEIGHTS.get(method, 1)
 
     @contextmanager
     def stream(self) -> Iterator[None]:

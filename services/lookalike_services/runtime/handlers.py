@@ -18,6 +18,7 @@ from google.rpc import error_details_pb2, status_pb2
 from grpc_status import rpc_status
 
 from lookalike_services.runtime import calls, telemetry
+from lookalike_services.runtime.access import Caller
 from lookalike_services.runtime.admission import Admission
 from lookalike_services.runtime.authentication import Authenticator
 from lookalike_services.runtime.errors import ServiceError
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 Context = grpc.aio.ServicerContext[Any, Any]
 REQUEST_ID_HEADER = "x-request-id"
+STALL_SECONDS = 1.0
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}")
 
 
@@ -95,7 +97,7 @@ class _Method:
             try:
                 async with aclosing(self.answer(request)) as responses:
                     async for response in responses:
-                        await context.write(response)
+                        await self._write(context, response)
             finally:
                 self._end(began)
 
@@ -107,8 +109,7 @@ class _Method:
         async def admitted() -> AsyncIterator[Message]:
             nonlocal owed, began
             async for request in requests:
-                # A token may have been revoked since the stream was opened.
-                caller = self.authenticator.identify(dict(context.invocation_metadata() or ())).caller
+                caller = self._caller_now(context)
                 caller.require_request(name, request)
                 calls.current.set(replace(calls.current.get(), caller=caller))
                 if not owed or self.admission.is_draining:
@@ -128,13 +129,30 @@ class _Method:
                 with self.admission.stream():
                     async with aclosing(self.answer(admitted())) as responses:
                         async for response in responses:
-                            await context.write(response)
+                            await self._write(context, response)
                             owed -= 1
                             if not owed:
                                 self._end(began)
             finally:
                 if owed:
                     self._end(began)
+
+    async def _write(self, context: Context, response: Message) -> None:
+        """A reader may take its time, but holds no slot meanwhile, and must keep a valid token."""
+        writing = asyncio.ensure_future(context.write(response))
+        try:
+            await asyncio.wait([writing], timeout=STALL_SECONDS)
+            if not writing.done():
+                with self.admission.stalled(self.descriptor.name, calls.current.get()):
+                    while not (await asyncio.wait([writing], timeout=STALL_SECONDS))[0]:
+                        self._caller_now(context)
+            writing.result()
+        finally:
+            writing.cancel()
+
+    def _caller_now(self, context: Context) -> Caller:
+        """Its token may have been revoked since the stream was opened."""
+        return self.authenticator.identify(dict(context.invocation_metadata() or ())).caller
 
     def _begin(self, request: Message | None) -> float:
         call = calls.current.get()

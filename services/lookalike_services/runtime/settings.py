@@ -52,6 +52,9 @@ class Settings(BaseSettings):
         default="CPUExecutionProvider", description="ONNX Runtime's execution providers, with commas between."
     )
     exact_up_to: int = Field(default=10_000, description="Collections up to this size need no first pass.")
+    open_collections: PositiveInt = Field(
+        default=512, description="How many collections retrieval keeps mapped. Others wait on disk."
+    )
     tokens: Path | None = Field(
         default=None, description="The users' tokens, from `lookalike-server token add`."
     )

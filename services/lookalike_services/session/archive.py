@@ -32,9 +32,10 @@ def entries_of(transaction: Transaction, user: bytes) -> Iterator[Entry]:
         )
 
 
-def everything(transaction: Transaction) -> Iterator[Entry]:
-    for user, _ in transaction.scan(tables.USERS):
-        yield from entries_of(transaction, user)
+def chunks(transaction: Transaction) -> Iterator[bytes]:
+    """Of all that is stored."""
+    users = (user for user, _ in transaction.scan(tables.USERS))
+    return map(pack, batches(entry for user in users for entry in entries_of(transaction, user)))
 
 
 def batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from functools import partial
 
 from grpc import StatusCode
@@ -38,9 +39,9 @@ class Backups:
     async def back_up(self, request: pb.BackUpSessionsRequest) -> AsyncIterator[pb.BackUpSessionsResponse]:
         for replica in await self._sources(request.replica):
             if replica == self._homes.here:
-                with self._store.reading() as transaction:  # one snapshot, however long the client takes
-                    for batch in archive.batches(archive.everything(transaction)):
-                        yield pb.BackUpSessionsResponse(chunk=archive.pack(batch))
+                async with aclosing(self._store.back_up(archive.chunks)) as chunks:
+                    async for packed in chunks:
+                        yield pb.BackUpSessionsResponse(chunk=packed)
             else:
                 async for chunk in self._peers.receive_all(request, pb.BackUpSessionsResponse, home=replica):
                     yield chunk

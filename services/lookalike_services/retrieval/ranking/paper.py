@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from lookalike import limits
 from lookalike_services.core.layout import Floats, Records
 from lookalike_services.core.levels import level1_rows, level2, qd_distances
 from lookalike_services.retrieval.language.logic import MIN_MAX
@@ -16,9 +17,11 @@ from lookalike_services.retrieval.ranking.selection import Selection
 from lookalike_services.retrieval.ranking.shortlist import estimate_all
 from lookalike_services.retrieval.replica.lookup import Rows
 from lookalike_services.retrieval.replica.snapshot import Part, Snapshot
+from lookalike_services.runtime.errors import check_limit
 
 LEVEL1, LEVEL2, RETRIEVAL_SET = 200, 100, 10
 SHORTLIST = 512
+_PAIRS_AT_ONCE = 1 << 20
 _HALF_SIMILAR = 4.0  # about the distance, at either level, from a picture to the edge of its kind
 
 
@@ -70,9 +73,19 @@ def page(snapshot: Snapshot, query: Query, database: Ranking) -> Ranking:
 
 def _votes(snapshot: Snapshot, ticked: Rows, others: Rows, set_size: int) -> Rows:
     """For each of the others, how many ticked images have it in their retrieval set."""
-    distances = qd_distances(snapshot.records(ticked), snapshot.records(others))
-    retrieval_sets = np.argsort(distances, axis=1, kind="stable")[:, :set_size]
-    return np.bincount(retrieval_sets.ravel(), minlength=len(others))
+    check_limit(
+        len(ticked) * len(others),
+        limits.PAPER_COMPARISONS,
+        "pairs of a ticked image and one of the revised database",
+    )
+    votes, step = np.zeros(len(others), np.int64), max(1, _PAIRS_AT_ONCE // max(1, len(others)))
+    records = snapshot.records(others)
+    for start in range(0, len(ticked), step):
+        distances = qd_distances(snapshot.records(ticked[start : start + step]), records)
+        votes += np.bincount(
+            np.argsort(distances, axis=1, kind="stable")[:, :set_size].ravel(), minlength=len(others)
+        )
+    return votes
 
 
 def _score(snapshot: Snapshot, query: Query, rows: Rows) -> Ranking:

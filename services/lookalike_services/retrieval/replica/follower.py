@@ -9,7 +9,12 @@ from pathlib import Path
 import numpy as np
 from grpc import StatusCode
 
-from lookalike.v1.indexer_pb2 import ReadFeedRequest, ReadFeedResponse
+from lookalike.v1.indexer_pb2 import (
+    GetCollectionRequest,
+    GetCollectionResponse,
+    ReadFeedRequest,
+    ReadFeedResponse,
+)
 from lookalike_services.core.models import layout_for
 from lookalike_services.retrieval.replica.generation import Fit, Generation, Position
 from lookalike_services.retrieval.replica.snapshot import Snapshot
@@ -23,6 +28,7 @@ log = logging.getLogger(__name__)
 SMALL = 10_000
 """A replica of up to this many images is verified and rewritten before a search, a larger one behind them."""
 INDEXER_SECONDS = 60.0
+PROBE_AFTER_SECONDS, PROBE_SECONDS = 0.25, 1.5
 RETRY_REWRITE_SECONDS = 30.0
 _COPY_ROWS = 4096
 
@@ -48,24 +54,38 @@ class Follower:
         return self._generation.size if self._generation else 0
 
     @property
+    def is_idle(self) -> bool:
+        is_busy = not self._opening.done() or self._changing.locked()
+        return not (is_busy or self._catching_up or self._rewriting or self._verifying or self.is_damaged)
+
+    @property
+    def is_saved(self) -> bool:
+        """Another that reopened its folder would overwrite no row that a search may still be reading."""
+        return not self._generation or self._generation.is_saved
+
+    @property
     def is_vacant(self) -> bool:
         """It holds nothing and is doing nothing, so that another may take its folder."""
-        is_busy = not self._opening.done() or self._changing.locked() or self._catching_up or self._rewriting
-        return not (self._generation or self.is_damaged or is_busy)
+        return self.is_idle and not self._generation
 
-    async def snapshot(self) -> tuple[Snapshot, bool]:
-        """A state with every write acknowledged so far; or, failing that, the last one and True."""
+    async def snapshot(self, may_hang: bool) -> tuple[Snapshot, bool]:
+        """A state with every write acknowledged so far; or, failing that, the last one and True.
+
+        `may_hang` says that the indexer is another process, which can stop answering while this one runs.
+        """
         try:
-            present = await self._present()
+            present = await (self._present_unless_hung() if may_hang else self._present())
             return present, present is self._former
+        except FileNotFoundError as error:  # its folder was cleared
+            self._report(error)
+            await self.discard()
+            return await self._present(), False
         except OSError as error:
             raise storage_full(error, "the search index cannot be brought up to date") from error
         except ServiceError as error:
-            last = self._generation
             is_down = error.code in (StatusCode.UNAVAILABLE, StatusCode.DEADLINE_EXCEEDED)
-            cannot_refit = error.reason == "STORAGE_FULL"
-            if (is_down or cannot_refit) and last and last.position.revision >= last.position.began_at:
-                return last.snapshot, True
+            if (is_down or error.reason == "STORAGE_FULL") and (last := self._last()):
+                return last, True
             raise
 
     async def tend(self) -> None:
@@ -87,6 +107,23 @@ class Follower:
         async with self._changing:
             self._generation, self.is_damaged = None, False
             await asyncio.to_thread(shutil.rmtree, self._folder, ignore_errors=True)
+
+    def _last(self) -> Snapshot | None:
+        """Unless it is a first copy that has not got through the collection yet."""
+        last = self._generation
+        return last.snapshot if last and last.position.revision >= last.position.began_at else None
+
+    async def _present_unless_hung(self) -> Snapshot:
+        """A refit or a long catch-up is worth waiting for, but only while the indexer answers at all."""
+        presenting = asyncio.create_task(self._present())
+        try:
+            while not (await asyncio.wait([presenting], timeout=PROBE_AFTER_SECONDS))[0]:
+                if self._last():
+                    probe = GetCollectionRequest(collection=self._name)
+                    await self._peers.call(probe, GetCollectionResponse, PROBE_SECONDS)
+            return presenting.result()
+        finally:
+            presenting.cancel()
 
     async def _present(self) -> Snapshot:
         await asyncio.shield(self._opening)

@@ -115,6 +115,10 @@ class Generation:
     def waste(self) -> int:
         return self._columns["dead"].count
 
+    @property
+    def is_saved(self) -> bool:
+        return self._state is self._saved
+
     def apply(self, page: indexer_pb2.ReadFeedResponse) -> None:
         """If this fails, as on a full disk, the generation stays as it was."""
         keys = keys_from(page.keys)

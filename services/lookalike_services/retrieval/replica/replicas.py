@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import heapq
 import shutil
 from collections import Counter
 from contextlib import suppress
@@ -13,15 +14,21 @@ from lookalike_services.retrieval.replica.snapshot import Snapshot
 from lookalike_services.runtime import calls
 from lookalike_services.runtime.errors import ServiceError
 from lookalike_services.runtime.peers import Peers
+from lookalike_services.runtime.settings import Settings
 
 FAR_BEHIND = 50_000
 
 
 class Replicas:
-    def __init__(self, folder: Path, peers: Peers) -> None:
+    """Only so many are open, since each takes memory and mappings. The others reopen at their next search."""
+
+    def __init__(self, folder: Path, peers: Peers, settings: Settings) -> None:
         self._folder = folder
         self._peers = peers
-        self._followers: dict[str, Follower] = {}
+        self._capacity = settings.open_collections
+        self._is_apart = settings.service != "all"
+        self._followers: dict[str, Follower] = {}  # the one that was searched last comes last
+        self._kept_open: set[str] = set()
         self._callers: Counter[str] = Counter()
         self._sizes: dict[str, int] | None = None
 
@@ -32,12 +39,11 @@ class Replicas:
 
     async def snapshot(self, name: str) -> tuple[Snapshot, bool]:
         """The collection's present state, and whether it may be stale."""
-        if name not in self._followers:
-            self._followers[name] = Follower(name, self._folder_of(name), self._peers)
-        follower = self._followers[name]
+        follower = self._followers.pop(name, None) or Follower(name, self._folder_of(name), self._peers)
+        self._followers[name] = follower
         self._callers[name] += 1
         try:
-            return await follower.snapshot()
+            return await follower.snapshot(may_hang=self._is_apart)
         except ServiceError as error:
             if error.reason == "COLLECTION_NOT_FOUND":
                 await asyncio.shield(calls.detach(follower.discard()))
@@ -46,11 +52,31 @@ class Replicas:
             self._callers[name] -= 1
             if not self._callers[name] and follower.is_vacant:
                 del self._followers[name], self._callers[name]
+            if len(self._followers) > self._capacity:
+                calls.detach(self._close_one())
+
+    async def _close_one(self) -> None:
+        """The one that was searched longest ago, among those that nothing is using."""
+
+        def is_spare(name: str) -> bool:
+            return not self._callers[name] and name not in self._kept_open and self._followers[name].is_idle
+
+        name = next(filter(is_spare, self._followers), None)
+        if name is None or len(self._followers) <= self._capacity:
+            return
+        follower = self._followers[name]
+        self._callers[name] += 1
+        await asyncio.to_thread(follower.checkpoint)
+        self._callers[name] -= 1
+        if is_spare(name) and follower.is_saved:
+            del self._followers[name], self._callers[name]
 
     async def follow(self) -> None:
         """Catches up between searches, so that they seldom have to. A running ingest is left in peace."""
         earlier, sizes = self._sizes, await self._list()
-        for name in self._followers.keys() - sizes.keys():
+        fitting = self._capacity if len(sizes) <= self._capacity else self._capacity // 2
+        self._kept_open = set(heapq.nlargest(fitting, sizes, key=sizes.__getitem__))
+        for name in {*self._followers, *(earlier or ())} - sizes.keys():
             with suppress(ServiceError):
                 await self.snapshot(name)  # drops it, unless it was made since the listing
         if earlier is None:
@@ -59,8 +85,10 @@ class Replicas:
                 if folder.is_dir() and folder not in wanted:
                     await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
         failures = []
-        for name, size in sizes.items():
-            follower = self._followers.get(name)
+        for name in [*self._followers, *self._kept_open.difference(self._followers)]:
+            size, follower = sizes.get(name, 0), self._followers.get(name)
+            if not follower and name not in self._kept_open:
+                continue
             is_at_rest = earlier is None or earlier.get(name) == size
             is_far_behind = size - (follower.size if follower else 0) >= FAR_BEHIND
             if (size and is_at_rest) or is_far_behind or (follower and follower.is_damaged):
