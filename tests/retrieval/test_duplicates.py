@@ -1,3 +1,7 @@
+import io
+
+from PIL import ExifTags, Image
+
 from lookalike import NewImage
 from tests.benchmarks.copies import found_first, recall_and_precision, wang_copies
 from tests.core.test_copies import copy_of, scene
@@ -18,6 +22,63 @@ def test_groups_follow_the_collection(collection):
     collection.delete("a large")
     collection.add(c, "b again")
     assert sorted(groups(collection)) == [(False, ["a", "a small"]), (True, ["b again", "c"])]
+
+
+def saved(pixels, kind="JPEG", taken=None, **options):
+    tags, content = Image.Exif(), io.BytesIO()
+    if taken:
+        tags[ExifTags.IFD.Exif] = {ExifTags.Base.DateTimeOriginal: f"2024:06:01 {taken}"}
+    Image.fromarray(pixels).save(content, kind, exif=tags.tobytes(), **options)
+    return content.getvalue()
+
+
+def test_the_only_copy_is_never_called_a_duplicate(collection, tmp_path):
+    for seed, name in enumerate(["renamed", "linked", "edited", "copied"]):
+        (tmp_path / f"{name}.png").write_bytes(encode(scene(seed)))
+    (tmp_path / "hard link.png").hardlink_to(tmp_path / "linked.png")
+    for name in ("edited", "copied"):
+        (tmp_path / f"{name} too.png").write_bytes((tmp_path / f"{name}.png").read_bytes())
+    collection.add_folder(tmp_path)
+    (tmp_path / "renamed.png").rename(tmp_path / "wedding.png")
+    collection.add_folder(tmp_path)
+    collection.add(tmp_path / "wedding.png", "by hand")
+    (tmp_path / "edited too.png").write_bytes(encode(scene(9)))
+    (tmp_path / "copied.png").touch()
+    assert groups(collection) == [(True, ["copied too.png", "copied.png"])]
+
+
+def test_files_on_another_machine_are_taken_on_trust(collection):
+    places = {"a": "/elsewhere/a.png", "b": "s3://bucket/b.png", "b again": "s3://bucket/b.png"}
+    collection.add_many(NewImage(encode(scene(0)), id, location=place) for id, place in places.items())
+    assert groups(collection) == [(True, ["a", "b"])]
+
+
+def test_exposures_stay_apart_and_the_original_leads(collection):
+    pixels = scene(0)
+    contents = {
+        "original": saved(pixels, taken="10:00:00", quality=95),
+        "in the same second": saved(pixels, taken="10:00:00", quality=94),
+        "later": saved(pixels, taken="10:00:01", quality=60),
+        "export": saved(pixels, "PNG", compress_level=0),
+        "for the web": saved(pixels, taken="10:00:00", quality=70),
+    }
+    collection.add_many(NewImage(content, id) for id, content in contents.items())
+    expected = [(False, ["original", "for the web", "export"])]
+    assert groups(collection) == expected
+
+    own = {"bytes": "many", "width": 10**6, "taken": "at noon"}
+    collection.update_metadata({"export": own, "later": own})
+    assert groups(collection) == expected
+    assert collection.duplicates()[0].sizes[-1] == (*pixels.shape[1::-1], len(contents["export"]))
+
+
+def test_documents_that_share_only_a_first_page_stay_apart(collection):
+    cover, *pages = (scene(seed) for seed in range(3))
+    a, b = (saved(cover, "TIFF", save_all=True, append_images=[Image.fromarray(page)]) for page in pages)
+    collection.add_many(
+        NewImage(content, id) for id, content in {"a": a, "a too": a, "b": b, "c": encode(cover)}.items()
+    )
+    assert groups(collection) == [(True, ["a", "a too"])]
 
 
 def test_different_pictures_make_no_group(families):

@@ -33,6 +33,11 @@ def parents(path: str) -> Iterator[str]:
         yield path
 
 
+def version_of(status: os.stat_result) -> str:
+    """Tools that edit a file often put its size and mtime back; none can do so with its ctime."""
+    return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+
+
 class Scan:
     """One walk through a folder, which is `library` or a part of it. Nothing in the folder can stop it."""
 
@@ -94,8 +99,7 @@ class Scan:
             self._pending.append((entry.path, real))
             return True
         if stat.S_ISREG(status.st_mode) and self._is_picture(entry.path):
-            # Tools that edit a file often put its size and mtime back; none can do so with its ctime.
-            self.versions[entry.path] = f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+            self.versions[entry.path] = version_of(status)
             return True
         return False
 

@@ -10,6 +10,9 @@ from lookalike.v1 import common_pb2
 Fields = Mapping[str, Any]
 """Text, numbers, booleans, dates (kept as ISO text) and lists of them, by field name."""
 
+FACTS = ("width", "height", "bytes", "taken", "multiframe")
+"""The fields that are read from a picture's file."""
+
 
 def pack_value(value: Any) -> common_pb2.Value:
     match value:
@@ -39,3 +42,11 @@ def pack(fields: Fields) -> common_pb2.Metadata:
 
 def unpack(fields: Mapping[str, common_pb2.Value]) -> dict[str, Any]:
     return {name: unpack_value(fields[name]) for name in sorted(fields)}
+
+
+def facts_of(image: common_pb2.Image) -> dict[str, Any]:
+    """What the image's file says, whatever fields of the same names its owner has set."""
+    values = {name: image.metadata[name] for name in FACTS if name in image.metadata} | dict(
+        image.replaced_facts
+    )
+    return {name: unpack_value(value) for name, value in values.items() if value.WhichOneof("kind")}

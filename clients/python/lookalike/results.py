@@ -54,9 +54,16 @@ class Image:
 @dataclass(frozen=True)
 class Duplicates:
     images: list[Image]
-    """Those with the most pixels first."""
+    """The one to keep comes first."""
     exact: bool
     """They are all the same file, byte for byte."""
+    sizes: list[tuple[int, int, int]] = field(default_factory=list)
+    """The width, height and bytes of each image's file."""
+
+    @classmethod
+    def read(cls, images: list[common_pb2.Image]) -> Self:
+        sizes = [(each["width"], each["height"], each["bytes"]) for each in map(metadata.facts_of, images)]
+        return cls(list(map(Image.read, images)), len({image.content_hash for image in images}) == 1, sizes)
 
 
 Box = tuple[float, float, float, float]

@@ -56,6 +56,7 @@ class Picture:
     width: int
     height: int
     taken: str | None
+    is_multiframe: bool
 
 
 def decode(content: bytes, region: Region = WHOLE, admit: Admission = nullcontext) -> Picture:
@@ -92,6 +93,7 @@ def _picture(
 ) -> Picture:
     colours.load(image)
     profile, taken, turn = points or image.info.get("icc_profile"), exif.taken(image), exif.turn(image)
+    is_multiframe = frames.has_more(image)
     width, height = size[::-1] if turn in exif.SIDEWAYS else size
     left, top, right, bottom = _box((width, height), region)
     small = fitted(right - left, bottom - top, LONGEST_SIDE)
@@ -106,7 +108,7 @@ def _picture(
         before, image = image, step(image)
         if image is not before:
             before.close()  # so that no more than two copies exist at once
-    return Picture(np.asarray(image), width, height, taken)
+    return Picture(np.asarray(image), width, height, taken, is_multiframe)
 
 
 def _reduced(image: Image.Image, size: tuple[int, int]) -> Image.Image:

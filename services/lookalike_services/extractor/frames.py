@@ -13,9 +13,14 @@ _BLANK = 2  # the deviation of a frame's grey levels
 _CLEARER = 1.5
 
 
+def has_more(image: Image.Image) -> bool:
+    """The further pictures in a JPEG are only its previews and gain maps."""
+    return image.format != "MPO" and getattr(image, "is_animated", False)
+
+
 def skip_fade_in(image: Image.Image) -> None:
     """Stays on the first frame, unless the contrast rises from there to a much clearer one."""
-    if image.format not in _ANIMATED or not getattr(image, "is_animated", False):
+    if image.format not in _ANIMATED or not has_more(image):
         return
     contrasts = [_contrast(image)]
     with suppress(EOFError, OSError):  # the last frame, or a damaged one

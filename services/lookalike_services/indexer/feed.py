@@ -55,7 +55,7 @@ def read(transaction: Transaction, request: pb.ReadFeedRequest) -> pb.ReadFeedRe
         if stored and number_key(stored.revision) == revision:
             keys.append(key)
             features.append(images.features(stored))
-            page.images.append(stored.image.SerializeToString())
+            page.images.append(images.public(stored, with_thumbnail=False).SerializeToString())
         elif not stored:
             removed.append(key)
     page.removed_keys, page.keys = b"".join(removed), b"".join(keys)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from copy import copy
 from typing import NamedTuple, Self
 
+from lookalike.metadata import FACTS
 from lookalike.v1 import common_pb2, indexer_pb2, storage_pb2
 from lookalike_services.core.identity import key_of
 from lookalike_services.core.layout import Features
@@ -52,6 +53,10 @@ class Images:
     def public(self, stored: StoredImage, with_thumbnail: bool) -> common_pb2.Image:
         if with_thumbnail:
             stored.image.thumbnail = self.transaction.require(tables.THUMBNAILS, self._content_key_of(stored))
+        if replaced := [name for name in FACTS if name in stored.given.fields]:
+            facts = self._facts_of(stored).fields
+            for name in replaced:
+                stored.image.replaced_facts[name].CopyFrom(facts.get(name, common_pb2.Value()))
         return stored.image
 
     def features(self, stored: StoredImage) -> Features:
@@ -147,10 +152,11 @@ class Images:
 
     def _rewrite(self, old: StoredImage, image: common_pb2.Image, given: common_pb2.Metadata) -> None:
         """Changes an image's record and keeps its picture."""
-        content = storage_pb2.StoredContent.FromString(
-            self.transaction.require(tables.CONTENTS, self._content_key_of(old))
-        )
-        self._write(StoredImage(image=image, given=given, layout=old.layout), old, content.facts)
+        self._write(StoredImage(image=image, given=given, layout=old.layout), old, self._facts_of(old))
+
+    def _facts_of(self, stored: StoredImage) -> common_pb2.Metadata:
+        packed = self.transaction.require(tables.CONTENTS, self._content_key_of(stored))
+        return storage_pb2.StoredContent.FromString(packed).facts
 
     def _write(
         self,

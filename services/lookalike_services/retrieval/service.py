@@ -79,11 +79,9 @@ class Retrieval(Service):
         self, request: pb.FindDuplicatesRequest
     ) -> AsyncIterator[pb.FindDuplicatesResponse]:
         snapshot = await self._present(request.collection)
-        for rows in await self._compute(lambda: duplicates.groups(snapshot)):
-            images = duplicates.largest_first(snapshot.images(rows))
-            yield pb.FindDuplicatesResponse(
-                images=images, exact=len({image.content_hash for image in images}) == 1
-            )
+        for images in await self._compute(lambda: duplicates.groups(snapshot)):
+            exact = len({image.content_hash for image in images}) == 1
+            yield pb.FindDuplicatesResponse(images=images, exact=exact)
 
     async def ListTerms(self, request: pb.ListTermsRequest) -> pb.ListTermsResponse:
         return pb.ListTermsResponse(terms=TERMS)

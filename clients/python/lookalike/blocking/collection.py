@@ -8,6 +8,7 @@ from typing import Unpack
 from lookalike import errors, limits
 from lookalike.arguments import listed, per_request
 from lookalike.metadata import Fields, pack
+from lookalike.originals import still_copies
 from lookalike.queries import Options, Query
 from lookalike.results import CollectionInfo, Duplicates, Hits, Image, Needed, Report
 from lookalike.uploads import NewImage, PictureFile
@@ -177,10 +178,16 @@ class Collection(Sized):
                     yield Hits(response.result, self._fetch_thumbnails)
 
     def duplicates(self) -> list[Duplicates]:
-        """The groups of exact and near copies (resized, recompressed), largest group first."""
+        """The groups of exact and near copies (resized, recompressed), largest group first.
+
+        Where this machine can see the files, those that are gone, changed or links to another are left out.
+        """
         request = retrieval_pb2.FindDuplicatesRequest(collection=self.name)
         groups = self._transport.receive_all(request, retrieval_pb2.FindDuplicatesResponse)
-        return [Duplicates(list(map(Image.read, group.images)), group.exact) for group in groups]
+        checked = [off_loop(still_copies, group.images) for group in groups]
+        return [
+            Duplicates.read(images) for images in sorted(checked, key=len, reverse=True) if len(images) > 1
+        ]
 
     def start_session(
         self,

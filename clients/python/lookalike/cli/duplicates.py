@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from lookalike import Collection, Duplicates, Image
+from lookalike import Collection, Duplicates
 from lookalike.cli import options
 from lookalike.cli.hits import image_as_json
 from lookalike.cli.terminal import print_json, remark, say, shown_path
@@ -34,8 +34,8 @@ def duplicates(
     else:
         for group in groups:
             say(_title(group), bold=True)
-            for image in group.images:
-                say(f"  {_size(image):>24}  {shown_path(image.location) or image.id}")
+            for image, size in zip(group.images, _sizes(group), strict=True):
+                say(f"  {size:>24}  {shown_path(image.location) or image.id}")
         if not all(group.exact for group in groups):
             remark("Near copies can differ in small details. Look at them before you delete any.")
 
@@ -44,9 +44,8 @@ def _title(group: Duplicates) -> str:
     return f"{len(group.images)} {'identical files' if group.exact else 'near copies'}"
 
 
-def _size(image: Image) -> str:
-    width, height, size = (image.metadata[name] for name in ("width", "height", "bytes"))
-    return f"{width}x{height}, {size:,} B"
+def _sizes(group: Duplicates) -> list[str]:
+    return [f"{width}x{height}, {size:,} B" for width, height, size in group.sizes]
 
 
 def _draw(path: Path, collection: Collection, groups: list[Duplicates]) -> None:
@@ -55,7 +54,10 @@ def _draw(path: Path, collection: Collection, groups: list[Duplicates]) -> None:
     panels = []
     for number, group in enumerate(groups[:SHEET_GROUPS], 1):
         images = collection.get([image.id for image in group.images[:SHEET_IMAGES]], thumbnails=True)
-        tiles = [sheets.Tile(image.thumbnail, image.id, _size(image)) for image in images]
+        tiles = [
+            sheets.Tile(image.thumbnail, image.id, size)
+            for image, size in zip(images, _sizes(group), strict=False)
+        ]
         panels.append(sheets.Panel(_title(group), f"{collection.name}: group {number}", tiles))
     shown, total = sum(len(panel.tiles) for panel in panels), sum(len(group.images) for group in groups)
     if shown < total:

@@ -43,8 +43,15 @@ class Source(_message.Message):
     def __init__(self, name: _Optional[str] = ..., id_prefix: _Optional[str] = ...) -> None: ...
 
 class Image(_message.Message):
-    __slots__ = ("id", "content_hash", "source", "version", "location", "metadata", "thumbnail")
+    __slots__ = ("id", "content_hash", "source", "version", "location", "metadata", "thumbnail", "replaced_facts")
     class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Value
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Value, _Mapping]] = ...) -> None: ...
+    class ReplacedFactsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
@@ -58,6 +65,7 @@ class Image(_message.Message):
     LOCATION_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
     THUMBNAIL_FIELD_NUMBER: _ClassVar[int]
+    REPLACED_FACTS_FIELD_NUMBER: _ClassVar[int]
     id: str
     content_hash: bytes
     source: str
@@ -65,7 +73,8 @@ class Image(_message.Message):
     location: str
     metadata: _containers.MessageMap[str, Value]
     thumbnail: bytes
-    def __init__(self, id: _Optional[str] = ..., content_hash: _Optional[bytes] = ..., source: _Optional[str] = ..., version: _Optional[str] = ..., location: _Optional[str] = ..., metadata: _Optional[_Mapping[str, Value]] = ..., thumbnail: _Optional[bytes] = ...) -> None: ...
+    replaced_facts: _containers.MessageMap[str, Value]
+    def __init__(self, id: _Optional[str] = ..., content_hash: _Optional[bytes] = ..., source: _Optional[str] = ..., version: _Optional[str] = ..., location: _Optional[str] = ..., metadata: _Optional[_Mapping[str, Value]] = ..., thumbnail: _Optional[bytes] = ..., replaced_facts: _Optional[_Mapping[str, Value]] = ...) -> None: ...
 
 class Metadata(_message.Message):
     __slots__ = ("fields",)
