@@ -20,7 +20,7 @@ ODD = os.fsdecode(b"caf\xe9")
         (["search", "fine", "--ids", "--json"], 2, "Choose one"),
         (["search", "fine", "-0"], 2, "--paths"),
         (["--server", ODD, "collections"], 1, "address"),
-        (["--data", "/dev/null", "collections"], 1, "Cannot keep data"),
+        (["--data", "/dev/null", "index", "."], 1, "Cannot keep data"),
         (["--data", ODD, "collections"], 1, "not UTF-8"),
         (["index", ODD], 1, "no folder"),
         (["eval", ODD], 1, "no folder"),

@@ -49,6 +49,7 @@ def test_with_the_indexer_down_search_answers_and_says_so(apart, photos):
 
 
 def test_with_the_indexer_down_no_answer_passes_for_fresh(apart, photos):
+    wait_until(lambda: not photos.search("coarse").stale, 10)
     session = photos.start_session("coarse")
     session.feedback()
     apart.servers["indexer"].kill()

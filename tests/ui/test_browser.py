@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+import lookalike
 from lookalike.ui.owner import can_tell
 from tests import pictures
 from tests.ui.pages import CHROMIUM, Ui, chromium
@@ -289,7 +290,7 @@ def test_the_key_leaves_the_address_and_goes_with_every_call(page, ui):
 
 
 def test_a_new_user_is_told_to_index_and_a_stopped_server_is_named(page, tmp_path):
-    with Ui("--data", tmp_path) as new:
+    with lookalike.local(tmp_path), Ui("--data", tmp_path) as new:
         page.goto(f"{new.address}#key={new.key}")
         expect(page.locator("main")).to_contain_text("lookalike index")
     page.get_by_role("link", name="Sessions").click()

@@ -67,7 +67,7 @@ def decode(content: bytes, region: Region = WHOLE, admit: Admission = nullcontex
             raise Image.DecompressionBombError
         image.draft("RGB", _size_needed(size, region))
         with admit(decoding_bytes(image, size, content)), closing(image):
-            frames.skip_fade_in(image)
+            frames.skip_fade_in(image, content)
             return _picture(image, size, region, video_colour.code_points(image, content))
     except (ServiceError, MemoryError):
         raise

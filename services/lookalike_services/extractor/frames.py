@@ -1,7 +1,8 @@
 """The frame that stands for an animation."""
 
+import io
 import math
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from PIL import Image, ImageStat
 
@@ -18,19 +19,22 @@ def has_more(image: Image.Image) -> bool:
     return image.format != "MPO" and getattr(image, "is_animated", False)
 
 
-def skip_fade_in(image: Image.Image) -> None:
+def skip_fade_in(image: Image.Image, content: bytes) -> None:
     """Stays on the first frame, unless the contrast rises from there to a much clearer one."""
     if image.format not in _ANIMATED or not has_more(image):
         return
-    contrasts = [_contrast(image)]
-    with suppress(EOFError, OSError):  # the last frame, or a damaged one
-        for frame in range(1, min(_MOST_FRAMES, limits.PICTURE_PIXELS // math.prod(image.size))):
-            image.seek(frame)
-            contrast = _contrast(image)
-            if contrast <= contrasts[-1] >= _BLANK:
-                break
-            contrasts.append(contrast)
-    image.seek(len(contrasts) - 1 if contrasts[-1] > max(_CLEARER * contrasts[0], _BLANK) else 0)
+    # Looks ahead in a copy, since Pillow cannot rewind every animated PNG.
+    with closing(Image.open(io.BytesIO(content), formats=[image.format])) as ahead:
+        contrasts = [_contrast(ahead)]
+        with suppress(EOFError, OSError, SyntaxError):  # the last frame, or a damaged one
+            for frame in range(1, min(_MOST_FRAMES, limits.PICTURE_PIXELS // math.prod(image.size))):
+                ahead.seek(frame)
+                contrast = _contrast(ahead)
+                if contrast <= contrasts[-1] >= _BLANK:
+                    break
+                contrasts.append(contrast)
+    if contrasts[-1] > max(_CLEARER * contrasts[0], _BLANK):
+        image.seek(len(contrasts) - 1)
 
 
 def _contrast(frame: Image.Image) -> float:
