@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import shutil
+import threading
 from collections import deque
 from pathlib import Path
 
@@ -44,6 +45,7 @@ class Follower:
         self._former: Snapshot | None = None  # answers while a large replica is built for a new model
         self._fit = Fit("", b"")  # the newest that the feed has sent
         self._changing = asyncio.Lock()
+        self._saving = threading.Lock()  # upkeep and closing may both take a checkpoint
         self._opening = calls.detach(self._open())
         self._verifying: asyncio.Task[None] | None = None
         self._catching_up: asyncio.Task[Generation] | None = None
@@ -98,7 +100,8 @@ class Follower:
         """One that fails costs only a longer catch-up after a restart."""
         if generation := self._generation:
             try:
-                generation.checkpoint()
+                with self._saving:
+                    generation.checkpoint()
             except OSError as error:
                 if generation is self._generation:
                     log.warning("the replica of %r could not be saved: %s", self._name, error)
