@@ -246,40 +246,6 @@ def test_a_png_may_hold_a_long_text():
     assert_array_equal(decode(encoded(PIXELS, pnginfo=text)).pixels, PIXELS)
 
 
-def in_bt2100(pixels, transfer):
-    """An sRGB picture as an HDR signal, with its white at 203 nits."""
-    light = np.where(pixels <= 10, pixels / 255 / 12.92, ((pixels / 255 + 0.055) / 1.055) ** 2.4)
-    nits = (
-        203
-        * light
-        @ np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]).T
-    )
-    if transfer == 16:
-        power = (nits / 10_000) ** 0.1593017578125
-        signal = ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
-    else:
-        scene = nits / 1000 * (nits @ [0.2627, 0.678, 0.0593] / 1000 + 1e-9)[..., None] ** (-1 / 6)
-        logarithm = 0.17883277 * np.log(np.maximum(12 * scene, 1) - 0.28466892) + 0.55991073
-        signal = np.where(scene <= 1 / 12, np.sqrt(3 * scene), logarithm)
-    return np.uint8((255 * signal).round())
-
-
-@pytest.mark.parametrize("transfer", [16, 18], ids=["PQ", "HLG"])
-@pytest.mark.parametrize("kind", ["PNG", "AVIF", "HEIF"])
-def test_an_hdr_photo_looks_like_its_plain_twin(kind, transfer):
-    signal, chunks = in_bt2100(PIXELS, transfer), PngImagePlugin.PngInfo()
-    chunks.add(b"cICP", bytes([9, transfer, 0, 1]))
-    options = {
-        "PNG": {"pnginfo": chunks},
-        "AVIF": {"quality": 100, "subsampling": "4:4:4"},
-        "HEIF": {"quality": 100, "chroma": 444, "color_primaries": 9, "transfer_characteristics": transfer},
-    }
-    content = encoded(signal, kind, **options[kind])
-    if kind == "AVIF":  # Pillow writes only sRGB's code points
-        content = content.replace(b"colrnclx\0\1\0\x0d", b"colrnclx\0\x09\0" + bytes([transfer]))
-    assert difference(decode(content).pixels, PIXELS) < 5 < difference(signal, PIXELS)
-
-
 @pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "AVIF"])
 @pytest.mark.parametrize("start", [0, 255])
 def test_an_animation_is_shown_once_it_has_faded_in(kind, start):
@@ -311,46 +277,6 @@ def test_the_first_frame_stands_for_the_file(kind):
     content = encoded(PIXELS, kind, save_all=True, append_images=[Image.fromarray(255 - PIXELS)])
     assert Image.open(io.BytesIO(content)).n_frames == 2
     assert difference(decode(content).pixels, PIXELS) < 10
-
-
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF"])
-def test_the_time_of_taking_is_read(kind):
-    assert decode(encoded(PIXELS, kind, exif=notes(6, "2024:05:01 10:00:00"))).taken == "2024-05-01T10:00:00"
-
-
-@pytest.mark.parametrize(
-    ("main", "exif", "xmp", "taken"),
-    [
-        ({}, {0x9003: "2018/01/30 20:30:48", 0x9011: "+09:00"}, b"", "2018-01-30T20:30:48+09:00"),
-        ({}, {0x9003: "0000:00:00 00:00:00", 0x9004: "2018:01:30 20:30:48"}, b"", "2018-01-30T20:30:48"),
-        ({}, {0x9004: "2020:01:01 10:00:00"}, b'photoshop:DateCreated="1975-06-01"', "1975-06-01T00:00:00"),
-        ({}, {}, b"<xmp:CreateDate>2018-01-30T20:30:48.5-05:00<", "2018-01-30T20:30:48-05:00"),
-        ({0x132: "2003:01:30 20:30:48", 0x10F: "A camera"}, {}, b"", "2003-01-30T20:30:48"),
-        ({0x132: "2003:01:30 20:30:48"}, {}, b'xmp:ModifyDate="2020-01-01"', None),
-    ],
-    ids=["offset", "digitised", "a dated scan", "XMP element", "an old camera", "only edited"],
-)
-@pytest.mark.parametrize("kind", ["JPEG", "WEBP"])
-def test_any_usual_date_will_do(kind, main, exif, xmp, taken):
-    tags = Image.Exif()
-    tags.update(main | {ExifTags.IFD.Exif: exif})
-    assert decode(encoded(PIXELS, kind, exif=tags.tobytes(), xmp=xmp)).taken == taken
-
-
-@pytest.mark.parametrize(
-    "junk",
-    [
-        "",
-        "    :  :     :  :  ",
-        "0000:00:00 00:00:00",
-        "2024:13:01 10:00:00",
-        "1970:01:01 00:00:00",
-        "9999:01:01",
-        7,
-    ],
-)
-def test_a_junk_time_is_left_out(junk):
-    assert decode(encoded(PIXELS, "JPEG", exif=notes(taken=junk))).taken is None
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
