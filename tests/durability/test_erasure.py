@@ -3,7 +3,6 @@
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import pytest
 
@@ -54,10 +53,8 @@ def test_writes_and_kills_during_compactions_lose_nothing(tmp_path, seed):
             photos.update_metadata({"0": {"count": (count := len(acknowledged))}})
             acknowledged.append(photos.add(picture(0), f"copy {count}"))
 
-    def is_compacted(before):
-        """It asks each time, since a store that is resting from the last compaction waits for a minute."""
+    def ask_for_compaction():
         client.delete_collection(client.create_collection("scratch", model="none").name)
-        return store.stat().st_ino != before
 
     server, store, acknowledged, stop = Server(tmp_path), tmp_path / "indexer/data.mdb", [], False
     server.start()
@@ -66,9 +63,11 @@ def test_writes_and_kills_during_compactions_lose_nothing(tmp_path, seed):
             photos, _ = fill(client, "photos", range(300))
             writing = pool.submit(write, photos)
             try:
-                for _ in range(3):
-                    wait_until(partial(is_compacted, store.stat().st_ino), 20)
-                client.delete_collection(client.create_collection("scratch", model="none").name)
+                for _ in range(3):  # the later ones may fall due while the store rests
+                    before = store.stat().st_ino
+                    ask_for_compaction()
+                    wait_until(lambda before=before: store.stat().st_ino != before, 20)
+                ask_for_compaction()
                 deadline = time.monotonic() + 3
                 while not any(tmp_path.glob("indexer/compacting-*")) and time.monotonic() < deadline:
                     pass

@@ -84,9 +84,9 @@ class Indexer(Service):
             await asyncio.to_thread(compile_kernels)
 
     async def upkeep(self, is_last: bool = False) -> None:
-        await self._store.sweep(
-            catalogue.empty_trash, feed.drop_old_deletions, expire_parked, is_last=is_last
-        )
+        chores = catalogue.empty_trash, feed.drop_old_deletions, expire_parked
+        if await self._store.sweep(*chores, is_last=is_last):
+            self.has_chores.set()
 
     def close(self) -> None:
         self._store.close()

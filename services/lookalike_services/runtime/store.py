@@ -122,20 +122,24 @@ class Store(ABC):
             finally:
                 thread.submit(chunks.close)
 
-    async def sweep(self, *chores: Callable[[Transaction], int], is_last: bool = False) -> None:
-        """Repeats each chore, a transaction at a time, until it finds nothing to do."""
+    async def sweep(self, *chores: Callable[[Transaction], int], is_last: bool = False) -> bool:
+        """Repeats each chore, a transaction at a time, until it finds nothing to do.
+
+        True if the store has put off work of its own, and so wants another sweep soon.
+        """
         async with self._sweeping:
             for chore in (*chores, Transaction.forget_old_requests):
                 while await self.write(chore):
                     pass
-            await self._tidy(is_last)
+            return await self._tidy(is_last)
 
     async def _inflation(self) -> None:
         """Returns once a snapshot that is held from now on has cost too much space."""
         await asyncio.Event().wait()
 
-    async def _tidy(self, is_last: bool) -> None:  # noqa: B027 (PostgreSQL vacuums by itself)
-        """What the store itself has to do after a sweep."""
+    async def _tidy(self, is_last: bool) -> bool:
+        """What the store itself has to do after a sweep. PostgreSQL vacuums by itself."""
+        return False
 
     def _check_format(self, place: object) -> None:
         found = self.note("format").strip()

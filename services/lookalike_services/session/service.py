@@ -28,7 +28,8 @@ class Session(Service):
         self._rounds = Rounds(self._store, self._retention, peers)
 
     async def upkeep(self, is_last: bool = False) -> None:
-        await self._store.sweep(self._retention.sweep, is_last=is_last)
+        if await self._store.sweep(self._retention.sweep, is_last=is_last):
+            self.has_chores.set()
 
     def close(self) -> None:
         self._store.close()

@@ -92,12 +92,15 @@ class EmbeddedStore(Store):
         while self._environment.size < size + max(STALLED_GROWTH_BYTES, size // 10):  # noqa: ASYNC110
             await asyncio.sleep(0.05)
 
-    async def _tidy(self, is_last: bool) -> None:
+    async def _tidy(self, is_last: bool) -> bool:
         self._environment.lmdb.reader_check()  # a killed reader would pin old pages for ever
         began = time.monotonic()
-        if (is_last or began >= self._rests_until) and self._environment.is_compaction_due():
+        if self._environment.is_compaction_due():
+            if began < self._rests_until and not is_last:
+                return True
             await self._compact()
             self._rests_until = time.monotonic() + COMPACTION_REST * (time.monotonic() - began)
+        return False
 
     async def _compact(self) -> None:
         """Reads and writes go on. If it fails, nothing has changed, and the next sweep tries again."""
