@@ -16,6 +16,7 @@ from lookalike_services.core import cells
 from lookalike_services.core.identity import id_hash
 from lookalike_services.core.layout import DESCRIPTORS
 from lookalike_services.core.statistics import Statistics
+from lookalike_services.retrieval.index.opensearch import generation
 from lookalike_services.retrieval.index.opensearch.storage import OpenSearchStorage
 from lookalike_services.retrieval.index.replication.storage import GenerationLostError
 from lookalike_services.runtime.settings import Settings
@@ -130,8 +131,11 @@ def feeders(opensearch):
     first = ReadFeedResponse(model="none", statistics=Statistics.fit(records).to_bytes())
     storage = OpenSearchStorage(Settings(_cli_parse_args=flags(opensearch)))
 
-    def page(revision, is_deleted=False):
-        key, made = id_hash("a"), ReadFeedResponse(position=Position(revision=revision), head=revision)
+    def page(revision, is_deleted=False, head=0):
+        key, made = (
+            id_hash("a"),
+            ReadFeedResponse(position=Position(revision=revision), head=head or revision),
+        )
         if is_deleted:
             made.removed_keys = key
         else:
@@ -153,6 +157,24 @@ def test_a_late_page_cannot_bring_a_deleted_image_back(feeders):
     assert slow.position.revision == 2  # it found the index further on, and wrote nothing
     slow.apply(page(1))  # as if it had stalled just after looking
     assert asyncio.run(slow.state()).size == 0 and slow.position.revision == 2
+
+
+def test_of_two_feeders_that_write_the_same_page_of_a_build_the_slower_gives_way(feeders, monkeypatch):
+    quick, slow, page, create = feeders
+    first, second = (page(revision, head=2 * generation.LONG_FEED) for revision in (1, 2))
+    write = slow._handle.write
+
+    def write_slowly(documents, version, refresh=True):
+        if refresh:  # so it is the page, and not a note
+            quick.apply(first)
+            quick.apply(second)
+        return write(documents, version, refresh)
+
+    monkeypatch.setattr(generation, "WATCH_SECONDS", 0)
+    monkeypatch.setattr(slow._handle, "write", write_slowly)
+    quick.position.read_at = first.head  # as after any earlier page
+    slow.apply(first)
+    assert slow.position == create().position == second.position
 
 
 def test_a_feeder_of_a_deleted_index_cannot_reach_its_successor(feeders):

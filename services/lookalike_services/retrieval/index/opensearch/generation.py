@@ -90,16 +90,16 @@ class OpenSearchGeneration:
         """It goes on only from where the index itself stands, which the indexer has then accepted."""
         shared = self._shared_position()
         if shared != self.position:
-            self._move_to(shared, page)
-            if page.head - shared.revision > LONG_FEED:
-                time.sleep(WATCH_SECONDS)
+            self._give_way(shared, page)
             return
         # If the indexer's store is put back from a copy, this shows that the index has seen a lost future.
         shared.epoch, shared.read_at = page.position.epoch, page.head
         self._handle.put_note("position", shared.SerializeToString(), page.head)
         # A later version may not have reached every copy of its shard yet, so it does not count as written.
-        if not self._handle.write(documents.of_page(page, self._statistics, self._layout), page.head):
-            self._move_to(self._shared_position(), page)
+        is_written = self._handle.write(documents.of_page(page, self._statistics, self._layout), page.head)
+        # Of two replicas that have written the same page, the slower stops, or both would write every page.
+        if not is_written or (_is_far(shared, page) and self._shared_position().revision > shared.revision):
+            self._give_way(self._shared_position(), page)
             return
         self._handle.put_note("position", page.position.SerializeToString(), page.head)
         self._move_to(copy(page.position), page)
@@ -131,6 +131,11 @@ class OpenSearchGeneration:
         if is_useless:
             self._handle.engine.call("DELETE", self._handle.index, ignore=[404])
 
+    def _give_way(self, shared: Position, page: ReadFeedResponse) -> None:
+        self._move_to(shared, page)
+        if _is_far(shared, page):
+            time.sleep(WATCH_SECONDS)
+
     def _move_to(self, position: Position, page: ReadFeedResponse) -> None:
         self.size = page.image_count * position.revision // max(page.head, 1)  # roughly, until a state counts
         self.position = position
@@ -149,6 +154,10 @@ class OpenSearchGeneration:
         index = OpenSearchIndex(position.identity, self.model, self._statistics, reader)
         self._state, self.size = (position, index), index.size
         return index
+
+
+def _is_far(position: Position, page: ReadFeedResponse) -> bool:
+    return page.head - position.revision > LONG_FEED
 
 
 def _silence(index: OpenSearchIndex) -> float:

@@ -109,7 +109,8 @@ class OpenSearchStorage:
         settings = {
             "number_of_shards": shards,
             "auto_expand_replicas": f"0-{self._settings.index_replicas}",  # if there are enough nodes
-            "refresh_interval": -1,  # each write refreshes
+            "refresh_interval": "30s",  # each write refreshes, so this only puts merged segments to use
+            "merge.scheduler.auto_throttle": False,  # throttled merges fall behind a build, and stall it
             "max_terms_count": _MOST_KEYS,
         }
         mapping = documents.mapping(Statistics.from_bytes(first.statistics), layout_for(first.model))
