@@ -72,8 +72,7 @@ class Reader:
         return max(min(_PAGE_BYTES // (row_bytes + _USUAL_BYTES), WINDOW), 1)
 
     def page(self, query: Json, size: int, blocks: Collection[str] = (), **more: Any) -> Batch:
-        hits = self.search(query, size, {*_NUMBERS, *blocks}, **more)["hits"]["hits"]
-        return self.batch(hits, blocks)
+        return self._batch(self._rows(query, size, blocks, **more), blocks)
 
     def pages(self, query: Json, blocks: Collection[str] = (), most: int = sys.maxsize) -> Iterator[Batch]:
         """By rising key. The last may be empty."""
@@ -87,17 +86,15 @@ class Reader:
 
     def fetch(self, keys: Keys, blocks: Collection[str]) -> Batch:
         """In this order, less those that do not exist."""
-        names, wanted, size = {*_NUMBERS, *blocks}, keys.tolist(), self.page_size(blocks)
-        is_kept = names == _KEPT
+        wanted, size, is_kept = keys.tolist(), self.page_size(blocks), {*_NUMBERS, *blocks} == _KEPT
         with self._lock:
             rows = {key: self._recent[key] for key in wanted if key in self._recent} if is_kept else {}
         for part in batched(set(wanted) - rows.keys(), size, strict=False):
-            hits = self.search(among("keys", part), len(part), names)["hits"]["hits"]
-            rows |= (new := {hit["fields"]["keys"][0]: hit for hit in hits})
+            rows |= (new := {row["keys"]: row for row in self._rows(among("keys", part), len(part), blocks)})
             if is_kept:
                 with self._lock:
                     self._recent.update(new)
-        return self.batch([rows[key] for key in wanted if key in rows], blocks)
+        return self._batch([rows[key] for key in wanted if key in rows], blocks)
 
     def buckets(self, query: Json, field: str, prefix: str) -> Iterator[tuple[str, int]]:
         """The rest of each term that has the prefix, with its exact number of images."""
@@ -113,19 +110,25 @@ class Reader:
                 return
             size = WINDOW
 
-    def batch(self, hits: list[Json], blocks: Collection[str] = ()) -> Batch:
-        rows = [hit["fields"] for hit in hits]
+    def _rows(self, query: Json, size: int, blocks: Collection[str], **more: Any) -> list[Json]:
+        """Each hit's numbers and bytes, by name. The bytes come in base64 without padding."""
+        hits = self.search(query, size, {*_NUMBERS, *blocks}, **more)["hits"]["hits"]
+        return [
+            {name: value if name in _NUMBERS else a2b_base64(value + "==") for name, (value,) in fields}
+            for fields in (hit["fields"].items() for hit in hits)
+        ]
+
+    def _batch(self, rows: list[Json], blocks: Collection[str]) -> Batch:
         return Batch.of(
-            {name: self._column(name, [row[name][0] for row in rows]) for name in {*_NUMBERS, *blocks}}
+            {name: self._column(name, [row[name] for row in rows]) for name in {*_NUMBERS, *blocks}}
         )
 
     def _column(self, name: str, values: list[Any]) -> NDArray[Any]:
         if name in _NUMBERS:
             return np.array(values, np.int64)
-        contents = [a2b_base64(value + "==") for value in values]  # they come without padding
         if (like := self._columns.get(name)) is None:
-            return np.array(contents, object)
-        return np.frombuffer(b"".join(contents), like.dtype).reshape(-1, *like.shape[1:])
+            return np.array(values, object)
+        return np.frombuffer(b"".join(values), like.dtype).reshape(-1, *like.shape[1:])
 
 
 def release_abandoned() -> None:
