@@ -157,7 +157,7 @@ def test_a_vast_picture_is_refused_before_memory_is_spent(tmp_path):
 @reads_memory
 def test_many_large_pictures_stay_within_the_budget(tmp_path):
     content = saved(Image.new("RGB", (5000, 4000), "teal"), "PNG", compress_level=1)  # 76 MiB when decoded
-    with watched_collection(tmp_path, "--decoding-mib", "250", "--threads", "8") as (collection, growth):
-        report = collection.add_many(lookalike.NewImage(content + bytes(n), str(n)) for n in range(8))
-        assert report.added == 8
+    with watched_collection(tmp_path, "--decoding-mib", "250", "--threads", "12") as (collection, growth):
+        report = collection.add_many(lookalike.NewImage(content + bytes(n), str(n)) for n in range(12))
+        assert report.added == 12
         assert 70 < growth() < 250

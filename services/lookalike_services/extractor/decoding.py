@@ -37,8 +37,6 @@ _LAST_REFINEMENT = re.compile(rb"\xff\xda\0\x08\x01..[^\0]\x3f[\0\x10]", re.DOTA
 Image.MAX_IMAGE_PIXELS = limits.PICTURE_PIXELS
 PngImagePlugin.MAX_TEXT_CHUNK = 32 << 20  # image generators and editors keep whole documents there
 TiffImagePlugin.READ_LIBTIFF = True  # Pillow's own reader garbles deep samples that lie in separate planes
-# Blocks this large go back to the system when freed. glibc keeps smaller ones, for each thread apart.
-Image.core.set_block_size(64 << 20)  # type: ignore[attr-defined]
 
 Region = tuple[float, float, float, float]
 """Left, top, right and bottom, as fractions of the upright picture."""

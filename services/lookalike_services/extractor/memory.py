@@ -11,9 +11,11 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from lookalike_services.extractor.colours import is_deep
 from lookalike_services.extractor.rare_tiff import RareTiff
+from lookalike_services.runtime import process
 from lookalike_services.runtime.errors import invalid
 
 KEPT_FOR_QUERIES = 1 / 8
+_LARGE_PICTURE = 24 << 20  # an ordinary JPEG of 12 megapixels takes less
 
 # Peak bytes for each decoded pixel. Two of Pillow's 4-byte copies exist at once, and these decoders
 # hold whole pictures of their own.
@@ -53,7 +55,7 @@ class Budget:
     def __init__(self, total: int) -> None:
         self._total = total
         self._for_ingest = int(total * (1 - KEPT_FOR_QUERIES))
-        self._used = 0
+        self._held: list[int] = []
         self._queries: deque[object] = deque()
         self._ingests: deque[object] = deque()
         self._changed = threading.Condition()
@@ -71,14 +73,19 @@ class Budget:
         with self._changed:
             line.append(ticket)
             self._changed.wait_for(
-                lambda: (self._queries or self._ingests)[0] is ticket and self._used + size <= most
+                lambda: (self._queries or self._ingests)[0] is ticket and sum(self._held) + size <= most
             )
             line.popleft()
-            self._used += size
-            self._changed.notify_all()
+            self._held.append(size)
+            self._announce()
         try:
             yield
         finally:
             with self._changed:
-                self._used -= size
-                self._changed.notify_all()
+                self._held.remove(size)
+                self._announce()
+
+    def _announce(self) -> None:
+        # Threads take turns at large pictures. If each kept its buffers, together they would pass the budget.
+        process.keep_freed_memory(keep=max(self._held, default=0) < _LARGE_PICTURE)
+        self._changed.notify_all()
