@@ -11,7 +11,8 @@ import lookalike
 from lookalike_services.runtime.stores.embedded import EmbeddedStore
 from lookalike_services.runtime.stores.postgresql import PostgreSQLStore
 from tests import pictures
-from tests.opensearch import OpenSearch, flags
+from tests.cluster.replicated import Replicas
+from tests.opensearch import OpenSearch
 from tests.postgresql import PostgreSQL
 from tests.servers import Deployment
 
@@ -37,6 +38,7 @@ def pytest_configure(config):
         cluster = OpenSearch()
         config.add_cleanup(cluster.close)
         os.environ[OPENSEARCH] = cluster.url
+        os.environ["LOOKALIKE_PLAINTEXT"] = "1"  # replicas are reached by name, where TLS is the default
 
 
 def pytest_collection_modifyitems(config, items):
@@ -87,12 +89,21 @@ def open_store(postgresql, tmp_path):
 
 @pytest.fixture(scope="session", params=["one process", "four processes"])
 def deployment(request, tmp_path_factory, postgresql, opensearch):
-    """Every test that uses it runs twice: with the services together, and apart."""
-    apart, database = request.param == "four processes", postgresql and postgresql.new_database()
-    with Deployment(
-        tmp_path_factory.mktemp("data"), apart, flags(opensearch) if opensearch else (), database
+    """Every test that uses it runs twice, with the services together and apart, and again with --cluster."""
+    data = tmp_path_factory.mktemp("data")
+    with (
+        Replicas(data, postgresql.new_database(), opensearch)
+        if postgresql
+        else Deployment(data, apart=request.param == "four processes")
     ) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def loopback_address(tmp_path_factory):
+    """Of a server with default settings, for what holds only on loopback."""
+    with Deployment(tmp_path_factory.mktemp("loopback")) as running:
+        yield running.address
 
 
 @pytest.fixture(scope="session")

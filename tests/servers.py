@@ -106,23 +106,14 @@ class Server:
 
 
 class Deployment:
-    """The four services, in one process or in four.
+    """The four services, in one process or in four."""
 
-    With a `database`, the other services call a second indexer and a second retrieval, and not those
-    that clients call.
-    """
-
-    def __init__(self, data, apart=False, flags=(), database=None):
+    def __init__(self, data, apart=False, flags=()):
         self.data = data
-        if apart or database:
+        if apart:
             addresses = {name: free_address() for name in SERVICES}
-            seconds = {name: free_address() for name in ("indexer", "retrieval") if database}
-            called = addresses | seconds
-            flags = [*flags, *(part for name in SERVICES[:3] for part in (f"--{name}", called[name]))]
-            flags += ["--database", database, "--service-token", SERVICE_TOKEN] if database else []
+            flags = [*flags, *(part for name in SERVICES[:3] for part in (f"--{name}", addresses[name]))]
             self.servers = {name: Server(data, name, *flags, address=addresses[name]) for name in SERVICES}
-            for name, address in seconds.items():
-                self.servers[f"second {name}"] = Server(data / "second", name, *flags, address=address)
             self.address = ",".join(f"{name}={address}" for name, address in addresses.items())
         else:
             server = Server(data, "all", *flags)

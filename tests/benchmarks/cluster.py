@@ -100,9 +100,7 @@ class Size:
         header = "Search", "Median", "Engine's CPU", "Over the scan", "Target", "Recall@20", "Target"
         print_table(f"{len(self.ours):,} images. The scan takes {milliseconds(yardstick)}.", header, rows)
         held = [
-            held_bytes(server)
-            for name, server in self.cluster.servers.items()
-            if name.startswith("retrieval")
+            held_bytes(server) for name, server in self.cluster.servers.items() if name.endswith("retrieval")
         ]
         print("\nRetrieval's replicas hold", " and ".join(f"{each / 1e6:.0f} MB" for each in held))
 

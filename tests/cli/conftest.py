@@ -14,7 +14,11 @@ def start(server_address, tmp_path):
     """Starts `lookalike` in a scratch folder, as a client of the test server."""
 
     def start(*arguments, env=None, **streams):
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("LOOKALIKE_")}
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("LOOKALIKE_") or name == "LOOKALIKE_PLAINTEXT"
+        }
         return subprocess.Popen(
             [sys.executable, "-m", "lookalike", *map(str, arguments)],
             cwd=tmp_path,

@@ -17,10 +17,12 @@ from tests.pictures import picture
 from tests.servers import Server, free_address, is_serving, wait_until
 
 
-def test_by_default_only_the_owner_has_the_token(deployment):
-    address = deployment.servers["indexer"].address
-    assert token_file_for(address).stat().st_mode & 0o077 == 0
-    with lookalike.connect(address, token="lk_guess") as client, pytest.raises(lookalike.AuthenticationError):
+def test_by_default_only_the_owner_has_the_token(loopback_address):
+    assert token_file_for(loopback_address).stat().st_mode & 0o077 == 0
+    with (
+        lookalike.connect(loopback_address, token="lk_guess") as client,
+        pytest.raises(lookalike.AuthenticationError),
+    ):
         client.collections()
 
 
@@ -49,8 +51,8 @@ def impostor(address):
 
 
 @pytest.mark.parametrize("host", ["[::1]", "127.0.0.2"])
-def test_the_owners_token_goes_to_no_other_loopback_address(deployment, host):
-    port = deployment.servers["indexer"].address.rpartition(":")[2]
+def test_the_owners_token_goes_to_no_other_loopback_address(loopback_address, host):
+    port = loopback_address.rpartition(":")[2]
     with impostor(f"{host}:{port}") as shown:
         with lookalike.connect(f"localhost:{port}") as client:
             client.collections()

@@ -61,7 +61,7 @@ def test_loops_run_where_no_cache_can_be_written(tmp_path):
     assert [python(tmp_path / "loop.py", **nowhere).stdout for _ in range(2)] == ["42 0\n"] * 2
 
 
-def test_only_a_remote_server_is_reached_through_a_proxy(server_address):
+def test_only_a_remote_server_is_reached_through_a_proxy(loopback_address):
     asked = []
 
     class Refusal(socketserver.StreamRequestHandler):
@@ -74,7 +74,7 @@ def test_only_a_remote_server_is_reached_through_a_proxy(server_address):
         variables = {"grpc_proxy": f"http://127.0.0.1:{proxy.server_address[1]}", "no_grpc_proxy": "none"}
         try:
             assert (
-                python("-m", "lookalike", "--server", server_address, "collections", **variables).returncode
+                python("-m", "lookalike", "--server", loopback_address, "collections", **variables).returncode
                 == 0
             )
             assert asked == []
