@@ -59,14 +59,13 @@ class Node:
             "discovery.seed_hosts": peers,
             "cluster.initial_cluster_manager_nodes": peers,
             "cluster.routing.allocation.disk.threshold_enabled": False,
+            # That breaker counts garbage too, which the parallel collector leaves until the heap is full.
+            "indices.breaker.total.use_real_memory": False,
             "path.data": str(self.folder / "data"),
             "path.logs": str(self.folder / "logs"),
         }
         (self.folder / "config/opensearch.yml").write_text(json.dumps(settings))
-        heap = self.cluster.heap
-        options = (
-            f"-Xms{heap} -Xmx{heap} -XX:+UseParallelGC -XX:-AlwaysPreTouch -Djava.io.tmpdir={self.folder}"
-        )
+        options = f"-Xms1g -Xmx1g -XX:+UseParallelGC -XX:-AlwaysPreTouch -Djava.io.tmpdir={self.folder}"
         options += " --add-modules=jdk.incubator.vector -javaagent:agent/opensearch-agent.jar"
         (self.folder / "config/jvm.options").write_text(options.replace(" ", "\n"))
         engines.hand_over(self.folder, *self.folder.rglob("*"))
@@ -98,11 +97,11 @@ class Node:
 
 
 class OpenSearch(ExitStack):
-    def __init__(self, nodes=3, heap="512m"):
+    def __init__(self, nodes=3):
         super().__init__()
         with ExitStack() as stack:
             self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="opensearch-")))
-            self.programs, self.heap = engines.programs("opensearch", self.folder), heap
+            self.programs = engines.programs("opensearch", self.folder)
             self.home = self.programs / "libexec/opensearch"
             (self.home / "plugins").mkdir(exist_ok=True)
             for module in (self.home / "modules").iterdir():

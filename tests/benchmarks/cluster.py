@@ -163,7 +163,7 @@ def main():
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     run = scale.Run(options, None)
-    with OpenSearch(heap="1g") as opensearch:
+    with OpenSearch() as opensearch:
         for size in options.sizes:
             with tempfile.TemporaryDirectory() as scratch:
                 measure(size, options, opensearch, Path(scratch), run)

@@ -1,6 +1,7 @@
 import pytest
 
 import lookalike
+from lookalike_services.retrieval.index.replication.storage import stem_of
 from tests import pictures
 from tests.benchmarks import faults
 from tests.cluster.replicated import Replicated
@@ -24,13 +25,13 @@ def check_that_a_missing_shard_is_an_error(cluster):
     with cluster.connect(retry_for=3) as client:
         still = client.collection("still")
         assert len(still.search("fine", limit=99)) == len(pictures.families())
+        # A shard that moved off the victim would rightly go on answering.
+        ask(url, "_cluster/settings", "PUT", {"persistent": {"cluster.routing.rebalance.enable": "none"}})
         ask(url, "_all/_settings", "PUT", {"auto_expand_replicas": False, "number_of_replicas": 0})
-        shards = ask(url, "_cat/shards?format=json&h=node,docs,index")
-        sizes = {
-            row["index"]: sum(int(each["docs"]) for each in shards if each["index"] == row["index"])
-            for row in shards
-        }
-        holders = {row["node"] for row in shards if sizes[row["index"]] == len(pictures.families()) + 2}
+        ask(url, "_cluster/health?wait_for_no_relocating_shards=true&timeout=100s")
+        shards = ask(url, f"_cat/shards/*-{stem_of('still')}?format=json&h=node")
+        assert len(shards) == 3
+        holders = {row["node"] for row in shards}
         victim = next(node for node in cluster.opensearch.nodes if node.transport in holders)
         victim.kill()
         for _ in range(4):  # by each replica, in the state that it has and in a new one
