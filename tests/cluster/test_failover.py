@@ -24,11 +24,13 @@ def check_that_a_missing_shard_is_an_error(cluster):
     url = cluster.opensearch.url
     with cluster.connect(retry_for=3) as client:
         still = client.collection("still")
-        assert len(still.search("fine", limit=99)) == len(pictures.families())
         # A shard that moved off the victim would rightly go on answering.
         ask(url, "_cluster/settings", "PUT", {"persistent": {"cluster.routing.rebalance.enable": "none"}})
         ask(url, "_all/_settings", "PUT", {"auto_expand_replicas": False, "number_of_replicas": 0})
         ask(url, "_cluster/health?wait_for_no_relocating_shards=true&timeout=100s")
+        ask(url, "_search/point_in_time/_all", "DELETE")  # an open one can still read the dropped copies
+        for _ in range(2):
+            assert len(still.search("fine", limit=99)) == len(pictures.families())
         shards = ask(url, f"_cat/shards/*-{stem_of('still')}?format=json&h=node")
         assert len(shards) == 3
         holders = {row["node"] for row in shards}
@@ -36,7 +38,7 @@ def check_that_a_missing_shard_is_an_error(cluster):
         victim.kill()
         for _ in range(4):  # by each replica, in the state that it has and in a new one
             with pytest.raises(lookalike.UnavailableError, match="OpenSearch"):
-                still.search("fine", limit=99)
+                pytest.fail(f"It found {len(still.search('fine', limit=99))} images.")
         victim.launch()
         victim.wait()
     with cluster.connect() as client:
